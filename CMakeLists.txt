@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.25)
+project(weald VERSION 0.1.0 LANGUAGES CXX)
+
+option(WEALD_TESTS "Build the C++ tests" OFF)
+option(WEALD_PYTHON "Build the Python extension" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+# Fused multiply-adds round differently, and would make a model depend on the instruction set.
+add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno)
+
+include(cmake/dependencies.cmake)
+
+file(GLOB_RECURSE weald_sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(weald STATIC ${weald_sources})
+add_library(weald::weald ALIAS weald)
+target_include_directories(weald PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
+target_compile_definitions(weald PRIVATE WEALD_VERSION="${PROJECT_VERSION}")
+target_link_libraries(weald PRIVATE weald_dependencies)
+
+foreach(part cli bench)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()
+if(WEALD_PYTHON)
+  add_subdirectory(python)
+endif()
+if(WEALD_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+endif()

@@ -1,0 +1,71 @@
+// A trained model: a schema and trees, whose predictions are averaged.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "weald/options.h"
+#include "weald/schema.h"
+#include "weald/tree.h"
+
+namespace weald {
+
+/// What quantiles need: the training targets, and which of them each leaf holds.
+struct KeptTargets {
+  /// For one tree, its sample's rows, leaf after leaf in preorder. A leaf has `Summary::rows`.
+  struct Sample {
+    std::vector<std::uint32_t> rows;
+    std::vector<float> weights;
+  };
+  std::vector<double> targets;  ///< By training row; empty unless `keep_targets` was set.
+  std::vector<Sample> samples;  ///< By tree.
+};
+
+struct Model {
+  Schema schema;
+  Options options;  ///< As given to `train`, so that the same recipe can be run again.
+  Criterion criterion = Criterion::gini;  ///< The measure behind `Summary::impurity`.
+  std::vector<Tree> trees{};
+
+  std::size_t training_rows = 0;
+  std::uint64_t fingerprint = 0;  ///< Of the training data; 0 if the trees saw different tables.
+  KeptTargets kept{};
+  /// Free-form notes that are saved with the model, such as an estimator's parameters.
+  std::map<std::string, std::string> metadata{};
+
+  Task task() const { return schema.task(); }
+};
+
+/// The summary of every node of one tree, with dense slots.
+class NodeTable {
+ public:
+  NodeTable(const Tree& tree, const Schema& schema, Criterion criterion);
+  NodeTable(const Model& model, std::size_t tree)
+      : NodeTable(model.trees[tree], model.schema, model.criterion) {}
+
+  double weight(NodeId id) const { return weights_[id]; }
+  double rows(NodeId id) const { return rows_[id]; }
+  /// Gini, entropy in bits, variance, half the Poisson deviance or the mean absolute error.
+  /// With several outputs, the mean over them.
+  double impurity(NodeId id) const { return impurities_[id]; }
+  /// What the node would predict: class shares or output values.
+  std::span<const double> values(NodeId id) const {
+    return std::span(values_).subspan(id * slots_, slots_);
+  }
+
+ private:
+  std::size_t slots_;
+  std::vector<double> weights_, rows_, impurities_, values_;
+};
+
+/// The fall in impurity owed to each feature, as a share of each tree's, averaged over the trees.
+std::vector<double> impurity_importances(const Model& model);
+
+/// Identifies a dataset by its targets, its weights and a spread of its rows. Never 0.
+std::uint64_t fingerprint_of(const Dataset& data);
+
+}  // namespace weald

@@ -1,0 +1,63 @@
+// Prediction. A row's result never depends on the other rows, the threads or the processor.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "weald/control.h"
+#include "weald/model.h"
+#include "weald/table.h"
+
+namespace weald {
+
+/// For each row, its slots: class probabilities in the schema's order, or output values.
+struct Predictions {
+  std::size_t slots = 1;
+  std::vector<double> values{};
+
+  std::size_t rows() const { return values.size() / slots; }
+  std::span<const double> operator[](std::size_t row) const {
+    return std::span(values).subspan(row * slots, slots);
+  }
+};
+
+/// The index of the likeliest class among one output's probabilities; the first on a tie.
+std::size_t likeliest(std::span<const double> probabilities);
+
+/// A model packed for speed. Keep one to predict many times; it is safe to share between threads.
+/// The model must outlive it, unchanged.
+class Predictor {
+ public:
+  explicit Predictor(const Model& model);
+  ~Predictor();
+  Predictor(Predictor&&) noexcept;
+  Predictor& operator=(Predictor&&) noexcept;
+
+  /// Matches the table to the schema first (see `match_features`).
+  Predictions predict(const Table& table, const Control& control = {}) const;
+  /// Columns by position. The quickest way to predict one row.
+  Predictions predict(const Matrix& matrix, const Control& control = {}) const;
+  /// Columns by position, from a matrix that is compressed by row.
+  Predictions predict(const SparseMatrix& by_row, const Control& control = {}) const;
+
+  /// For each row, the node where it ends in each tree. A value that is shared between branches
+  /// follows the heaviest.
+  std::vector<NodeId> leaves(const Table& table, const Control& control = {}) const;
+
+  /// Predicts each training row by the trees that did not draw it; NaN if there are none.
+  /// Throws unless `data` is what the model was trained on, with bootstrap samples.
+  Predictions out_of_bag(const Dataset& data, const Control& control = {}) const;
+
+ private:
+  class Engine;
+  std::unique_ptr<Engine> engine_;
+};
+
+inline Predictions predict(const Model& model, const Table& table, const Control& control = {}) {
+  return Predictor(model).predict(table, control);
+}
+
+}  // namespace weald
