@@ -1,0 +1,26 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+# The build folder holds an importable package: put its `python` folder on PYTHONPATH.
+set(package ${CMAKE_CURRENT_BINARY_DIR}/weald)
+file(MAKE_DIRECTORY ${package})
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/weald
+  weald/*.py weald/py.typed weald/dask)
+foreach(module ${modules})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/weald/${module} ${package}/${module} SYMBOLIC)
+endforeach()
+
+file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cpp)
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${bindings})
+target_link_libraries(_core PRIVATE weald::weald)
+set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+
+nanobind_add_stub(weald_python MODULE weald._core OUTPUT ${package}/_core.pyi
+  PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR} DEPENDS _core)
+
+if(SKBUILD)
+  install(TARGETS _core LIBRARY DESTINATION weald COMPONENT python)
+  install(FILES ${package}/_core.pyi DESTINATION weald COMPONENT python)
+endif()

@@ -1,0 +1,73 @@
+// Long calls, and how their errors reach Python.
+#include <nanobind/stl/string_view.h>
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "bindings.h"
+#include "weald/error.h"
+
+namespace weald::python {
+namespace {
+
+/// The estimators' parameter for a field of Options.
+std::string parameter_for(const std::string& option) {
+  using Names = std::pair<std::string_view, std::string_view>;
+  static constexpr auto renamed = std::to_array<Names>({
+      {"trees", "n_estimators"},
+      {"max_leaves", "max_leaf_nodes"},
+      {"min_leaf", "min_samples_leaf"},
+      {"min_split", "min_samples_split"},
+      {"min_leaf_weight", "min_weight_fraction_leaf"},
+      {"monotonic", "monotonic_cst"},
+      {"class_weights", "class_weight"},
+      {"balance", "class_weight"},
+  });
+  const auto* found = std::find_if(renamed.begin(), renamed.end(),
+                                   [&](const Names& names) { return names.first == option; });
+  return found == renamed.end() ? option : std::string(found->second);
+}
+
+void raise(PyObject* type, const std::string& message) {
+  // A message may quote a path or a cell that is not UTF-8.
+  const auto text = nb::steal(PyUnicode_DecodeUTF8(
+      message.data(), static_cast<Py_ssize_t>(message.size()), "backslashreplace"));
+  PyErr_SetObject(type, text.ptr());
+}
+
+void translate(const std::exception_ptr& thrown, void*) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const OptionError& error) {
+    raise(PyExc_ValueError, parameter_for(error.option()) + " " + error.complaint());
+  } catch (const FileError& error) {
+    raise(PyExc_OSError, error.what());
+  } catch (const Error& error) {
+    raise(PyExc_ValueError, error.what());
+  }
+}
+
+}  // namespace
+
+void Runner::report(const Progress& progress) const {
+  const nb::gil_scoped_acquire acquired;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  if (!bar_.is_none()) bar_.attr("update")(progress.stage, progress.fraction);
+}
+
+void Runner::close_bar() const noexcept {
+  if (bar_.is_none()) return;
+  const auto result = nb::steal(PyObject_CallMethod(bar_.ptr(), "close", nullptr));
+  if (!result.is_valid()) PyErr_WriteUnraisable(bar_.ptr());
+}
+
+void bind_running(nb::module_& module) {
+  nb::register_exception_translator(translate);
+  nb::class_<Runner>(module, "Runner")
+      .def(nb::init<int, nb::object>(), nb::arg("threads") = 0, nb::arg("bar").none() = nb::none());
+  module.def("available_threads", available_threads);
+}
+
+}  // namespace weald::python

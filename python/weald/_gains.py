@@ -1,0 +1,1 @@
+"""How well each column would split a table."""

@@ -1,0 +1,7 @@
+"""A fitted model as text, pictures and programs."""
+
+from weald._fitted import Fitted
+
+
+class ViewingMixin(Fitted):
+    pass
