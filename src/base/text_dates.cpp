@@ -1,0 +1,115 @@
+#include "base/text_dates.h"
+
+#include <fmt/format.h>
+
+#include <chrono>
+#include <cmath>
+
+#include "base/text.h"
+
+namespace weald {
+namespace {
+
+double take_fraction(std::string_view& text) {
+  if (text.size() < 2 || (text[0] != '.' && text[0] != ',') || !is_digit(text[1])) return 0;
+  double digits = 0;
+  double scale = 1;
+  for (text.remove_prefix(1); !text.empty() && is_digit(text[0]); text.remove_prefix(1)) {
+    if (scale >= 1e12) continue;
+    digits = digits * 10 + (text[0] - '0');
+    scale *= 10;
+  }
+  return digits / scale;
+}
+
+/// The seconds by which the zone that all of `text` names is ahead of UTC.
+std::optional<int> parse_zone(std::string_view text) {
+  if (text == "Z") return 0;
+  if (!take(text, "UTC")) take(text, "GMT");
+  if (text.empty()) return 0;
+  const bool behind = take(text, "-");
+  if (!behind && !take(text, "+")) return std::nullopt;
+  const auto hours = take_digits(text, 1, 2);
+  take(text, ":");
+  const auto minutes = text.empty() ? 0 : take_digits(text, 2, 2);
+  if (!hours || !minutes || *hours > 23 || *minutes > 59 || !text.empty()) return std::nullopt;
+  return (behind ? -60 : 60) * (*hours * 60 + *minutes);
+}
+
+}  // namespace
+
+std::optional<int> take_digits(std::string_view& text, int fewest, int most) {
+  int number = 0;
+  int count = 0;
+  for (; count < most && count < std::ssize(text) && is_digit(text[count]); ++count) {
+    number = number * 10 + (text[count] - '0');
+  }
+  if (count < fewest) return std::nullopt;
+  text.remove_prefix(count);
+  return number;
+}
+
+std::optional<double> start_of_day(int year, int month, int day) {
+  const auto date = std::chrono::year(year) / month / day;
+  if (!date.ok()) return std::nullopt;
+  return static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count()) *
+         seconds_in_day;
+}
+
+std::optional<double> parse_time_after_date(std::string_view text) {
+  if (text.empty()) return 0;
+  if (!take(text, "T") && !take(text, " ") && !take(text, ", ")) return std::nullopt;
+  auto hour = take_digits(text, 1, 2);
+  const auto minute = take(text, ":") ? take_digits(text, 2, 2) : std::nullopt;
+  const auto second = take(text, ":") ? take_digits(text, 2, 2) : 0;
+  if (!hour || !minute || !second || *hour > 24 || *minute > 59 || *second > 60) {
+    return std::nullopt;
+  }
+  const double fraction = take_fraction(text);
+  if (!take(text, " ")) take(text, "\u202f");
+  const bool afternoon = take(text, "PM") || take(text, "pm");
+  if (afternoon || take(text, "AM") || take(text, "am")) {
+    if (*hour > 12) return std::nullopt;
+    hour = *hour % 12 + (afternoon ? 12 : 0);
+    take(text, " ");
+  }
+  const auto zone = parse_zone(text);
+  if (!zone) return std::nullopt;
+  return *hour * 3600 + *minute * 60 + *second - *zone + fraction;
+}
+
+std::optional<double> parse_iso_date(std::string_view text) {
+  const auto year = take_digits(text, 4, 4);
+  const auto month = take(text, "-") ? take_digits(text, 2, 2) : std::nullopt;
+  const auto day = take(text, "-") ? take_digits(text, 2, 2) : std::nullopt;
+  if (!year || !month || !day) return std::nullopt;
+  const auto midnight = start_of_day(*year, *month, *day);
+  const auto time = parse_time_after_date(text);
+  if (!midnight || !time) return std::nullopt;
+  return *midnight + *time;
+}
+
+std::string format_date(double seconds) {
+  constexpr double year_0 = -62167219200;
+  constexpr double year_10000 = 253402300800;
+  if (!(seconds >= year_0 && seconds < year_10000)) return format_number(seconds);
+  const double whole = std::floor(seconds);
+  const double days = std::floor(whole / seconds_in_day);
+  const std::chrono::year_month_day date{
+      std::chrono::sys_days(std::chrono::days(static_cast<int>(days)))};
+  std::string text =
+      fmt::format("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
+                  static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
+  if (seconds == days * seconds_in_day) return text;
+  const auto time = static_cast<int>(whole - days * seconds_in_day);
+  text += fmt::format(" {:02}:{:02}:{:02}", time / 3600, time / 60 % 60, time % 60);
+  if (seconds == whole) return text;
+  std::string exact = text;
+  for (int digits = 1; digits <= 12 && parse_iso_date(exact) != seconds; ++digits) {
+    const std::string fraction = fmt::format("{:.{}f}", seconds - whole, digits);
+    if (fraction[0] == '0') exact = text + fraction.substr(1);
+  }
+  return exact;
+}
+
+}  // namespace weald
