@@ -1,0 +1,93 @@
+// How close predictions are to the truth. The definitions are scikit-learn's.
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "weald/table.h"
+
+namespace weald {
+
+/// One output's predictions beside the truth, row by row.
+struct Outcomes {
+  Field target;
+  std::vector<double> actual{};     ///< A class's index, or a value.
+  std::vector<double> predicted{};  ///< For each row, `slots()` class probabilities, or a value.
+  std::vector<double> weights{};    ///< One for each row; all above zero.
+
+  std::size_t rows() const { return actual.size(); }
+  std::size_t slots() const { return target.is_categorical() ? target.categories.size() : 1; }
+  std::span<const double> prediction(std::size_t row) const {
+    return std::span(predicted).subspan(row * slots(), slots());
+  }
+  void append(const Outcomes& more);
+};
+
+/// The value of a figure that the rows do not define, such as the ROC AUC of one class.
+inline constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
+
+struct ClassMetrics {
+  double precision = 0;  ///< 0 if the class is never predicted.
+  double recall = 0;     ///< 0 if the class never occurs.
+  double f1 = 0;
+  double roc_auc = undefined;  ///< Against all other classes.
+  double support = 0;          ///< The weight of the rows in this class.
+};
+
+struct Metrics {
+  Task task = Task::classification;
+  std::size_t rows = 0;
+
+  double accuracy = undefined;
+  double balanced_accuracy = undefined;  ///< The mean recall of the classes that occur.
+  double macro_f1 = undefined;           ///< Over the classes that occur or are predicted.
+  double log_loss = undefined;           ///< In nats; probabilities count as at least 2^-52.
+  double roc_auc = undefined;            ///< The mean over the classes that occur.
+  std::vector<ClassMetrics> classes{};
+  std::vector<std::vector<double>> confusion{};  ///< Weight by actual, then predicted class.
+
+  double rmse = undefined;
+  double mae = undefined;
+  double mse = undefined;
+  double normalised_mse = undefined;  ///< MSE over the variance of the actual values.
+  double r2 = undefined;
+};
+
+/// One of the overall figures in `Metrics`.
+struct Figure {
+  std::string_view key;    ///< As in JSON and Python: `roc_auc`.
+  std::string_view label;  ///< As in a sentence: `ROC AUC`.
+  double Metrics::* value;
+  bool in_target_units = false;
+};
+
+/// The figures of a task. The first is its headline: accuracy or RMSE.
+std::span<const Figure> figures_of(Task task);
+
+/// Throws a DataError if there are no rows.
+Metrics measure(const Outcomes& outcomes);
+/// Of the best answer that ignores the features: the rows' own class shares, or their mean.
+Metrics measure_baseline(const Outcomes& outcomes);
+
+struct RocPoint {
+  double false_positive_rate = 0;
+  double true_positive_rate = 0;
+};
+
+/// One class against the others, from (0, 0) to (1, 1). Empty if either side has no rows.
+std::vector<RocPoint> roc_curve(const Outcomes& outcomes, std::size_t positive_class);
+
+struct CalibrationBin {
+  double predicted = 0;  ///< The mean probability given.
+  double observed = 0;   ///< The share of rows where it came true.
+  std::size_t rows = 0;
+};
+
+/// Equal bins of probability, less the empty ones. With two classes the probability is the second
+/// class's; with more it is that of each row's likeliest class.
+std::vector<CalibrationBin> calibration_curve(const Outcomes& outcomes, std::size_t bins = 10);
+
+}  // namespace weald

@@ -1,0 +1,25 @@
+// One HTML page about a model, which needs no network and no other file.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "weald/control.h"
+#include "weald/model.h"
+#include "weald/table.h"
+
+namespace weald {
+
+struct ReportOptions {
+  std::string title{};      ///< By default, it names the target.
+  std::string data_name{};  ///< What to call the table, such as its file's name.
+  std::size_t output = 0;   ///< Of a model with several targets, the one to report on.
+};
+
+/// The data, scores, errors, importances, partial dependence and a tree.
+std::string report_html(const Model& model, const Dataset& data, const ReportOptions& options = {},
+                        const Control& control = {});
+/// What the model alone can tell: its columns, impurity importances and a tree.
+std::string report_html(const Model& model, const ReportOptions& options = {});
+
+}  // namespace weald
