@@ -7,4 +7,4 @@ pkg_check_modules(system REQUIRED IMPORTED_TARGET
 
 add_library(weald_dependencies INTERFACE)
 target_link_libraries(weald_dependencies INTERFACE
-  Threads::Threads fmt::fmt nlohmann_json::nlohmann_json PkgConfig::system csv)
+  Threads::Threads fmt::fmt nlohmann_json::nlohmann_json PkgConfig::system)

@@ -1,0 +1,104 @@
+#include "inputs.h"
+
+#include "base/text.h"
+#include "weald/store.h"
+
+namespace weald::cli {
+namespace {
+
+char parse_separator(const std::string& text) {
+  if (text == "tab" || text == "\\t") return '\t';
+  if (text == "space") return ' ';
+  if (text.size() == 1) return text.front();
+  throw UsageError("--separator takes one character, `tab` or `space`, not " + in_quotes(text));
+}
+
+char parse_decimal(const std::string& text) {
+  if (text == "." || text == ",") return text.front();
+  throw UsageError("--decimal takes `.` or `,`, not " + in_quotes(text));
+}
+
+Task parse_task(const std::string& text) {
+  if (text == "classification") return Task::classification;
+  if (text == "regression") return Task::regression;
+  throw UsageError("--task takes classification or regression, not " + in_quotes(text));
+}
+
+}  // namespace
+
+void add_model_argument(Command& command, std::string& path) {
+  command.input("MODEL", path, "A model file, from `weald train` or from Python");
+}
+
+Model load_model(const std::string& path, Console& console) {
+  return load(path == "-" ? "/dev/stdin" : path, console.control());
+}
+
+void add_read_options(Command& command, ReadOptions& options) {
+  command.heading("Reading the file (worked out from it unless given)");
+  command.option("--encoding", "NAME", options.encoding, "Such as GBK or Windows-1252 [UTF-8]");
+  command.option("--sheet", "NAME", options.sheet, "A workbook's sheet, by name or number from 1");
+  command.custom("--separator", "C", "What stands between cells: one character, or `tab`",
+                 [&](const std::string& text) { options.separator = parse_separator(text); });
+  command.custom("--decimal", "C", "The decimal mark: `.` or `,`",
+                 [&](const std::string& text) { options.decimal = parse_decimal(text); });
+  command.custom("--missing", "TEXT,..", "What marks a missing cell, in place of NA, N/A, ?, ...",
+                 [&](const std::string& text) { options.missing = split_list(text); });
+  command.either(options.date_order,
+                 {"--day-first", DateOrder::day_first, "01/02/2024 is in February"},
+                 {"--month-first", DateOrder::month_first, "01/02/2024 is in January"});
+  command.either(options.letter_case,
+                 {"--merge-case", LetterCase::merge, "`AA` and `Aa` are one category"},
+                 {"--keep-case", LetterCase::keep, "`AA` and `Aa` are two categories"});
+  command.either(options.header, {"--header", true, "The first row names the columns"},
+                 {"--no-header", false, "The first row is data"});
+  command.option("--skip-rows", "N", options.skip_rows, "Lines to skip above the header");
+  command.option("--skip-lines", "N,..", options.skip_lines,
+                 "Lines to skip, such as units or totals, by number from 1");
+  command.flag("--keep-totals", options.keep_totals, "A row that looks like totals is data");
+  command.flag("--pad-rows", options.pad_rows, "Short rows end in missing cells");
+  command.flag("--rename-repeats", options.rename_repeats, "A second column `x` becomes `x.2`");
+}
+
+void print_notes(const ReadReport& report, const Console& console) {
+  for (const std::string& note : report.notes) console.note(note);
+}
+
+void TrainingData::add_options(Command& command) {
+  command.heading("Columns");
+  command.option("--target", "COLUMN", columns.target, "The column to predict [the last]");
+  command.custom("--task", "TASK", "classification or regression [judged from the target]",
+                 [this](const std::string& text) { columns.task = parse_task(text); });
+  command.option("--use", "COLUMN,..", columns.use, "The only features [all but row ids]");
+  command.option("--ignore", "COLUMN,..", columns.ignore, "Columns to leave out");
+  command.option("--categorical", "COLUMN,..", columns.categorical,
+                 "Columns that hold categories, though they look like numbers");
+  command.option("--weight", "COLUMN", columns.weight, "Row weights; 0 deletes a row");
+  add_read_options(command, reading);
+}
+
+Dataset TrainingData::read(Console& console, std::optional<Task> usual_task) const {
+  DatasetOptions chosen = columns;
+  if (!chosen.task) chosen.task = usual_task;
+  ReadReport report;
+  Dataset data = read_dataset(path, chosen, reading, console.control(), &report);
+  print_notes(report, console);
+  return data;
+}
+
+void LabelledData::add_options(Command& command) {
+  command.heading("Columns");
+  command.option("--target", "COLUMN", columns.target,
+                 "The true answers [the column that the model predicts]");
+  command.option("--weight", "COLUMN", columns.weight, "Row weights [as in training]");
+  add_read_options(command, reading);
+}
+
+Dataset LabelledData::read(const Model& model, const std::string& path, Console& console) const {
+  ReadReport report;
+  Dataset data = read_labelled(model.schema, path, columns, reading, console.control(), &report);
+  print_notes(report, console);
+  return data;
+}
+
+}  // namespace weald::cli
