@@ -41,7 +41,9 @@ def peak_memory(call: Callable[[], T]) -> tuple[T, int]:
     """A call's result, and the most bytes by which it raised resident memory. Linux only."""
 
     def status(field: str) -> int:
-        return 1024 * int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0])
+        return 1024 * int(
+            re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0]
+        )
 
     Path("/proc/self/clear_refs").write_text("5")  # Resets the high-water mark.
     before = status("VmRSS")
