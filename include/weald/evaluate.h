@@ -77,8 +77,8 @@ struct FoldOptions {
 /// or by the order of the values. They depend on nothing but the arguments.
 std::vector<int> assign_folds(const Dataset& data, const FoldOptions& options, int repeat = 0);
 
-/// Trains without each fold and scores on it. Recipes given the same `folds` meet the same folds.
-Score cross_validate(const Dataset& data, const Options& recipe, const FoldOptions& folds = {},
+/// Trains without each fold and scores on it. Recipes given the same options meet the same folds.
+Score cross_validate(const Dataset& data, const Options& recipe, const FoldOptions& options = {},
                      const Control& control = {}, std::size_t output = 0);
 
 struct Importances {

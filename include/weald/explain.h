@@ -15,6 +15,17 @@
 
 namespace weald {
 
+/// The slots that belong to one output.
+struct SlotRange {
+  std::size_t first = 0;
+  std::size_t count = 1;
+};
+/// Throws an OptionError if the model has no such output.
+SlotRange slots_of(const Schema& schema, std::size_t output);
+
+/// The index of a model's feature. Throws a DataError that suggests a name if there is none.
+std::size_t feature_named(const Schema& schema, std::string_view name);
+
 /// In each slot, a row's values and `expected` add up to its prediction.
 struct ShapValues {
   std::size_t features = 0;
@@ -34,6 +45,7 @@ std::vector<double> expected_values(const Model& model);
 struct ShuffleOptions {
   int repeats = 5;
   std::uint64_t seed = 0;
+  std::optional<int> max_rows{};  ///< Of more rows, a random sample of this size is scored.
   /// Classification: measure the rise in the Brier score, not the fall in accuracy. It still ranks
   /// the features where one class is so rare that it is never the answer.
   bool brier = false;
@@ -61,9 +73,6 @@ struct Dependence {
   std::vector<double> grid{};                ///< Rising cells: numbers, or category indices.
   std::vector<std::vector<double>> means{};  ///< By grid point, then slot.
 };
-
-/// The index of a model's feature. Throws a DataError that lists the names if there is none.
-std::size_t feature_named(const Schema& schema, std::string_view name);
 
 Dependence partial_dependence(const Model& model, const Table& table, std::size_t feature,
                               const DependenceOptions& options = {}, const Control& control = {});

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <limits>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -62,7 +63,13 @@ struct Figure {
   std::string_view label;  ///< As in a sentence: `ROC AUC`.
   double Metrics::* value;
   bool in_target_units = false;
+
+  /// For people to read: three decimals, or four digits in the target's units.
+  std::string format(double number) const;
 };
+
+/// Rounded to so many digits, but never short of its whole part: `0.01235`, `123457`, `n/a`.
+std::string format_significant(double number, int digits = 4);
 
 /// The figures of a task. The first is its headline: accuracy or RMSE.
 std::span<const Figure> figures_of(Task task);

@@ -1,0 +1,83 @@
+// The out-of-bag error as a forest grows.
+#include <algorithm>
+#include <cmath>
+
+#include "base/team.h"
+#include "explain/jury.h"
+#include "learn/evaluate.h"
+#include "metrics/ranking.h"
+
+namespace weald {
+namespace {
+
+constexpr std::size_t curve_block_rows = 1024;
+
+struct Loss {
+  double sum = 0;
+  double weight = 0;
+};
+
+/// The loss of some rows after each tree.
+std::vector<Loss> losses_of(const Jury& jury, const Dataset& data,
+                            std::span<const std::size_t> rows, std::size_t output) {
+  const Model& model = jury.model();
+  const SlotRange range = slots_of(model.schema, output);
+  const Dataset block = data.take(rows);
+  const std::vector<double> actual = block.targets[output].to_vector();
+  const std::size_t slots = model.schema.slots();
+  std::vector<double> sums(rows.size() * slots), trees(rows.size());
+  std::vector<Loss> by_row(rows.size()), by_tree(model.trees.size());
+  std::vector<Walker::Pending> stack;
+  for (std::size_t tree = 0; tree < model.trees.size(); ++tree) {
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      if (jury.speaks(tree, rows[row])) {
+        jury.walker(tree).add([&](std::uint32_t feature) { return block.features[feature][row]; },
+                              1, &sums[row * slots], stack);
+        const auto votes = std::span(sums).subspan(row * slots + range.first, range.count);
+        double error = votes[0] / ++trees[row] - actual[row];
+        if (model.task() == Task::classification) {
+          error = static_cast<double>(answer_of(votes)) == actual[row] ? 0 : 1;
+        }
+        const double weight = block.weights.empty() ? 1 : block.weights[row];
+        by_row[row] = {weight * error * error, weight};
+      }
+      by_tree[tree].sum += by_row[row].sum;
+      by_tree[tree].weight += by_row[row].weight;
+    }
+  }
+  return by_tree;
+}
+
+}  // namespace
+
+std::vector<CurvePoint> out_of_bag_curve(const Model& model, const Dataset& data,
+                                         const Control& control, std::size_t output) {
+  const Dataset matched = match_labelled(model.schema, data);
+  if (honest_basis(model, matched) != Basis::out_of_bag) return {};
+  const Jury jury(model, &matched, control);
+  const std::vector<std::size_t> rows = scorable_rows(matched);
+  std::vector<std::vector<Loss>> blocks((rows.size() + curve_block_rows - 1) / curve_block_rows);
+  Team team(control);
+  team.begin_stage("adding trees one by one", static_cast<double>(blocks.size()));
+  team.for_each(blocks.size(), [&](std::size_t block, std::size_t) {
+    const auto rest = std::span(rows).subspan(block * curve_block_rows);
+    blocks[block] =
+        losses_of(jury, matched, rest.first(std::min(curve_block_rows, rest.size())), output);
+    team.advance(1);
+  });
+
+  std::vector<CurvePoint> curve;
+  for (std::size_t tree = 0; tree < model.trees.size(); ++tree) {
+    Loss loss;
+    for (const std::vector<Loss>& block : blocks) {
+      loss.sum += block[tree].sum;
+      loss.weight += block[tree].weight;
+    }
+    if (loss.weight == 0) continue;
+    const double mean = loss.sum / loss.weight;
+    curve.push_back({tree + 1, model.task() == Task::regression ? std::sqrt(mean) : mean});
+  }
+  return curve;
+}
+
+}  // namespace weald

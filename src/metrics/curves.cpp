@@ -1,0 +1,79 @@
+#include <algorithm>
+
+#include "metrics/ranking.h"
+#include "weald/metrics.h"
+
+namespace weald {
+
+std::size_t answer_of(std::span<const double> probabilities) {
+  return std::max_element(probabilities.begin(), probabilities.end()) - probabilities.begin();
+}
+
+std::vector<RocPoint> roc_curve(const Outcomes& outcomes, std::size_t positive_class) {
+  struct Ranked {
+    double probability, positive, negative;
+  };
+  // With many classes nearly every probability is 0, so those rows skip the sort.
+  Ranked last{0, 0, 0};
+  std::vector<Ranked> ranked;
+  for (std::size_t row = 0; row < outcomes.rows(); ++row) {
+    const double probability = outcomes.prediction(row)[positive_class];
+    Ranked& entry = probability > 0 ? ranked.emplace_back(Ranked{probability, 0, 0}) : last;
+    const bool is_positive = outcomes.actual[row] == static_cast<double>(positive_class);
+    (is_positive ? entry.positive : entry.negative) += outcomes.weights[row];
+  }
+  std::stable_sort(ranked.begin(), ranked.end(),
+                   [](const Ranked& a, const Ranked& b) { return a.probability > b.probability; });
+  if (last.positive + last.negative > 0) ranked.push_back(last);
+
+  std::vector<RocPoint> curve(1);
+  RocPoint total;
+  for (std::size_t i = 0; i < ranked.size(); ++i) {
+    total.false_positive_rate += ranked[i].negative;
+    total.true_positive_rate += ranked[i].positive;
+    if (i + 1 == ranked.size() || ranked[i + 1].probability != ranked[i].probability) {
+      curve.push_back(total);
+    }
+  }
+  if (total.false_positive_rate == 0 || total.true_positive_rate == 0) return {};
+  for (RocPoint& point : curve) {
+    point.false_positive_rate /= total.false_positive_rate;
+    point.true_positive_rate /= total.true_positive_rate;
+  }
+  return curve;
+}
+
+double area_under(std::span<const RocPoint> curve) {
+  if (curve.empty()) return undefined;
+  double area = 0;
+  for (std::size_t i = 1; i < curve.size(); ++i) {
+    area += (curve[i].false_positive_rate - curve[i - 1].false_positive_rate) *
+            (curve[i].true_positive_rate + curve[i - 1].true_positive_rate) / 2;
+  }
+  return area;
+}
+
+std::vector<CalibrationBin> calibration_curve(const Outcomes& outcomes, std::size_t bins) {
+  std::vector<CalibrationBin> curve(std::max<std::size_t>(bins, 1));
+  std::vector<double> weights(curve.size());
+  for (std::size_t row = 0; row < outcomes.rows(); ++row) {
+    const auto probabilities = outcomes.prediction(row);
+    const std::size_t judged = probabilities.size() == 2 ? 1 : answer_of(probabilities);
+    const double probability = probabilities[judged];
+    const auto place = static_cast<std::size_t>(probability * static_cast<double>(curve.size()));
+    const std::size_t bin = std::min(place, curve.size() - 1);
+    const double weight = outcomes.weights[row];
+    weights[bin] += weight;
+    curve[bin].predicted += weight * probability;
+    if (outcomes.actual[row] == static_cast<double>(judged)) curve[bin].observed += weight;
+    ++curve[bin].rows;
+  }
+  for (std::size_t bin = 0; bin < curve.size(); ++bin) {
+    curve[bin].predicted /= weights[bin];
+    curve[bin].observed /= weights[bin];
+  }
+  std::erase_if(curve, [](const CalibrationBin& bin) { return bin.rows == 0; });
+  return curve;
+}
+
+}  // namespace weald
