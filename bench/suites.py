@@ -95,7 +95,7 @@ SHAPE_CASES = {
     "shallow": replace(PLAIN, max_depth=4),
     "1000-trees": Case("spam", tree_count=1000),
     "one-thread": replace(PLAIN, threads=1),
-    "avx2": replace(PLAIN, weald_environment={"WEALD_SIMD": "avx2"}),
+    "avx2": replace(PLAIN, weald_environment={"WEALD_ISA": "avx2"}),
 }
 CATEGORY_CASES = {
     "lending": Case("lending", categorical=(1, 3, 4, 5, 7)),

@@ -1,0 +1,75 @@
+#include "prune/prune.h"
+
+#include <vector>
+
+#include "prune/error_estimate.h"
+#include "prune/grown_tree.h"
+#include "prune/held_out.h"
+#include "prune/raising.h"
+#include "prune/trial.h"
+#include "prune/weakest_links.h"
+
+namespace weald {
+namespace {
+
+constexpr double usual_confidence = 0.25;
+// The weight of training errors that a C4.5 subtree has to save.
+constexpr double least_saving = 1e-3;
+
+/// Makes a leaf of each subtree that classifies the training rows no better than a leaf would.
+Tree collapse(const GrownTree& grown) {
+  std::vector<double> savings = grown.error_savings().splits;
+  std::vector<bool> flags(savings.size());
+  for (auto id = static_cast<NodeId>(savings.size()); id-- > 0;) {
+    for (const NodeId child : children_of(grown.tree, id)) savings[id] += savings[child];
+    flags[id] = savings[id] <= least_saving;
+  }
+  return grown.cut(flags);
+}
+
+Tree prune_by_estimated_errors(const Tree& tree, const PruneJob& job, Team& team) {
+  const ErrorEstimate estimate(job.schema, job.options.confidence.value_or(usual_confidence));
+  if (job.options.base == Algorithm::c45) return prune_with_raising(tree, job, estimate, team);
+  // Raising would bring rows to tests that have no branch for them, or break a monotonic order.
+  const GrownTree grown(tree, job.schema, *job.options.criterion);
+  const auto errors = [&](NodeId id) {
+    return estimate(grown.nodes.weight(id), grown.nodes.values(id), grown.nodes.weight(id));
+  };
+  return grown.cut_unprofitable(grown.savings_of(errors).splits, simplicity_allowance);
+}
+
+/// The steps that need no more than the tree and its own rows.
+Tree simplify(Tree tree, const PruneJob& job, std::span<const double> weights, Team& team) {
+  const Options& options = job.options;
+  const auto view = [&] { return GrownTree(tree, job.schema, *options.criterion); };
+  if (options.base == Algorithm::c45) tree = collapse(view());
+  if (options.ccp_alpha.value_or(0) > 0) {
+    const GrownTree grown = view();
+    tree = WeakestLinks(grown, grown.impurity_savings(), grown.nodes.weight(0))
+               .cut_at(*options.ccp_alpha);
+  }
+  if (options.cp) {
+    const GrownTree grown = view();
+    const Savings savings = training_savings(grown, job.data, weights, team);
+    tree = WeakestLinks(grown, savings, savings.root).cut_at(*options.cp);
+  }
+  return tree;
+}
+
+}  // namespace
+
+Tree grow_and_prune(const PruneJob& job, const GrowTree& grow, Team& team) {
+  const GrowTree grow_simple = [&](std::span<const double> weights) {
+    return simplify(grow(weights), job, weights, team);
+  };
+  switch (*job.options.prune) {
+    case Pruning::cv: return grow_with_cross_validation(job, grow_simple, team);
+    case Pruning::reduced_error: return grow_with_reduced_error(job, grow_simple, team);
+    case Pruning::error_based:
+      return prune_by_estimated_errors(grow_simple(job.weights), job, team);
+    case Pruning::none: break;
+  }
+  return grow_simple(job.weights);
+}
+
+}  // namespace weald
