@@ -20,6 +20,8 @@ add_library(weald::weald ALIAS weald)
 target_include_directories(weald PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
 target_compile_definitions(weald PRIVATE WEALD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(weald PRIVATE weald_dependencies)
+include(cmake/embed.cmake)
+weald_embed_assets(weald)
 
 foreach(part cli bench)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
