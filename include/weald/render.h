@@ -17,6 +17,9 @@
 
 namespace weald {
 
+/// One of the model's trees.
+const Tree& tree_at(const Model& model, std::size_t index);
+
 /// A set of the cells of one feature. A known cell must pass the bounds and the list.
 struct Condition {
   std::uint32_t feature = 0;
@@ -65,6 +68,9 @@ struct TextOptions {
 /// The tree, a node to a line, followed by its counts of leaves and nodes and its depth.
 std::string tree_text(const Model& model, const TextOptions& options = {});
 
+/// The closing lines of `tree_text` and `rules_text`: the counts, and where missing values go.
+std::string tree_footer(const Model& model, std::size_t tree = 0);
+
 struct Rule {
   std::size_t node = 0;                   ///< The leaf's number.
   std::vector<std::string> conditions{};  ///< One for each feature on the way.
@@ -100,6 +106,10 @@ PictureFormat picture_format_of(const std::filesystem::path& path);
 /// The bytes of a picture file. PNG and PDF need the program `rsvg-convert`.
 std::string plot(const Model& model, PictureFormat format = PictureFormat::svg,
                  const PlotOptions& options = {});
+
+/// Writes the picture atomically, in the format of the path's extension.
+void save_plot(const Model& model, const std::filesystem::path& path,
+               const PlotOptions& options = {});
 
 /// The interactive tree, with its style and script, for the body of a page. A page may hold
 /// several. The CSS property `--weald-tree-height` sets its height.

@@ -8,7 +8,6 @@
 #include "weald/error.h"
 
 namespace weald {
-namespace {
 
 const Tree& tree_at(const Model& model, std::size_t index) {
   if (index < model.trees.size()) return model.trees[index];
@@ -16,8 +15,6 @@ const Tree& tree_at(const Model& model, std::size_t index) {
                                 ? "must be 0, as this model has one tree"
                                 : fmt::format("must be from 0 to {}", model.trees.size() - 1));
 }
-
-}  // namespace
 
 Outline::Outline(const Model& model, std::size_t tree)
     : model_(model),

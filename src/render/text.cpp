@@ -96,6 +96,11 @@ std::string tree_text(const Model& model, const TextOptions& options) {
   return text + footer(captions);
 }
 
+std::string tree_footer(const Model& model, std::size_t tree) {
+  const Outline outline(model, tree);
+  return footer(Captions(outline));
+}
+
 std::vector<Rule> rules_of(const Model& model, std::size_t tree) {
   const Outline outline(model, tree);
   const Captions captions(outline);
@@ -109,8 +114,7 @@ std::vector<Rule> rules_of(const Model& model, std::size_t tree) {
 std::string rules_text(const Model& model, std::size_t tree) {
   std::string text;
   for (const Rule& rule : rules_of(model, tree)) text += rule.text + '\n';
-  const Outline outline(model, tree);
-  return text + footer(Captions(outline));
+  return text + tree_footer(model, tree);
 }
 
 }  // namespace weald
