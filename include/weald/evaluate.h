@@ -42,7 +42,7 @@ struct Score {
   int repeats = 1;
 
   /// The standard deviation of a figure over the folds that define it.
-  double spread(const Figure& figure) const;
+  double spread(const ScoreFigure& figure) const;
   /// Such as `out-of-bag` or `10-fold cross-validated`.
   std::string basis_text() const;
   /// Such as `always 'good'` or `always the mean`.

@@ -26,6 +26,9 @@ SlotRange slots_of(const Schema& schema, std::size_t output);
 /// The index of a model's feature. Throws a DataError that suggests a name if there is none.
 std::size_t feature_named(const Schema& schema, std::string_view name);
 
+/// The indices of the values, from the greatest value down; equal values keep their order.
+std::vector<std::size_t> ranking_of(std::span<const double> values);
+
 /// In each slot, a row's values and `expected` add up to its prediction.
 struct ShapValues {
   std::size_t features = 0;
@@ -57,9 +60,9 @@ struct Shuffled {
   std::string_view measure;                ///< `fall in accuracy`, `fall in R²`, ...
   std::vector<std::vector<double>> falls;  ///< By feature, then repeat.
 
-  double mean(std::size_t feature) const;
-  /// The standard deviation over the repeats.
-  double spread(std::size_t feature) const;
+  /// For each feature, over the repeats. The spread is a standard deviation.
+  std::vector<double> means() const;
+  std::vector<double> spreads() const;
 };
 
 struct DependenceOptions {
@@ -96,7 +99,7 @@ struct Neighbour {
 };
 
 /// For each row of `table`, the `count` most similar rows of `among`: the most similar first, and
-/// the earlier row on a tie. Rows that share no leaf with it are left out.
+/// the earlier row on a tie. There are fewer only if `among` is too short.
 std::vector<std::vector<Neighbour>> nearest_rows(const Model& model, const Table& table,
                                                  const Table& among, int count = 5,
                                                  const Control& control = {});

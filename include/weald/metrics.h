@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <limits>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -58,7 +59,7 @@ struct Metrics {
 };
 
 /// One of the overall figures in `Metrics`.
-struct Figure {
+struct ScoreFigure {
   std::string_view key;    ///< As in JSON and Python: `roc_auc`.
   std::string_view label;  ///< As in a sentence: `ROC AUC`.
   double Metrics::* value;
@@ -72,7 +73,7 @@ struct Figure {
 std::string format_significant(double number, int digits = 4);
 
 /// The figures of a task. The first is its headline: accuracy or RMSE.
-std::span<const Figure> figures_of(Task task);
+std::span<const ScoreFigure> figures_of(Task task);
 
 /// Throws a DataError if there are no rows.
 Metrics measure(const Outcomes& outcomes);
@@ -93,8 +94,10 @@ struct CalibrationBin {
   std::size_t rows = 0;
 };
 
-/// Equal bins of probability, less the empty ones. With two classes the probability is the second
-/// class's; with more it is that of each row's likeliest class.
-std::vector<CalibrationBin> calibration_curve(const Outcomes& outcomes, std::size_t bins = 10);
+/// Equal bins of one class's probability, less the empty ones. With no class given, the probability
+/// is that of each row's likeliest class.
+std::vector<CalibrationBin> calibration_curve(const Outcomes& outcomes,
+                                              std::optional<std::size_t> of_class = {},
+                                              std::size_t bins = 10);
 
 }  // namespace weald

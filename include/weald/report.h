@@ -1,10 +1,11 @@
-// One HTML page about a model, which needs no network and no other file.
+// Results to pass on: one HTML page that needs no network and no other file, and scores as JSON.
 #pragma once
 
 #include <cstddef>
 #include <string>
 
 #include "weald/control.h"
+#include "weald/evaluate.h"
 #include "weald/model.h"
 #include "weald/table.h"
 
@@ -21,5 +22,8 @@ std::string report_html(const Model& model, const Dataset& data, const ReportOpt
                         const Control& control = {});
 /// What the model alone can tell: its columns, impurity importances and a tree.
 std::string report_html(const Model& model, const ReportOptions& options = {});
+
+/// An object with every figure, the baseline's, each class's and each fold's. Undefined is null.
+std::string score_json(const Score& score);
 
 }  // namespace weald

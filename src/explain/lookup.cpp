@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/text.h"
 #include "weald/error.h"
@@ -28,6 +29,14 @@ std::size_t feature_named(const Schema& schema, std::string_view name) {
   if (found != names.end()) return found - names.begin();
   throw DataError(fmt::format("the model has no feature {}; the nearest name is {}",
                               in_quotes(name), in_quotes(nearest_spelling(name, names))));
+}
+
+std::vector<std::size_t> ranking_of(std::span<const double> values) {
+  std::vector<std::size_t> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](std::size_t a, std::size_t b) { return values[a] > values[b]; });
+  return order;
 }
 
 }  // namespace weald

@@ -40,6 +40,9 @@ std::vector<Neighbour> nearest_to(std::span<const NodeId> leaves, std::span<cons
       if (shared[row]++ == 0) met.push_back(row);
     }
   }
+  for (std::uint32_t row = 0; met.size() < count && row < shared.size(); ++row) {
+    if (shared[row] == 0) met.push_back(row);
+  }
   std::vector<std::uint32_t> best(std::min(count, met.size()));
   std::partial_sort_copy(met.begin(), met.end(), best.begin(), best.end(),
                          [&](std::uint32_t a, std::uint32_t b) {

@@ -130,8 +130,17 @@ Shuffled Shuffler::total(std::span<const std::vector<double>> parts) const {
   return shuffled;
 }
 
-double Shuffled::mean(std::size_t feature) const { return moments_of(falls[feature]).mean; }
+std::vector<double> Shuffled::means() const {
+  std::vector<double> means(falls.size());
+  std::transform(falls.begin(), falls.end(), means.begin(),
+                 [](const std::vector<double>& repeats) { return moments_of(repeats).mean; });
+  return means;
+}
 
-double Shuffled::spread(std::size_t feature) const { return standard_deviation(falls[feature]); }
+std::vector<double> Shuffled::spreads() const {
+  std::vector<double> spreads(falls.size());
+  std::transform(falls.begin(), falls.end(), spreads.begin(), standard_deviation);
+  return spreads;
+}
 
 }  // namespace weald

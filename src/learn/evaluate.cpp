@@ -132,7 +132,7 @@ std::string_view name_of(Basis basis) {
   return "held-out";
 }
 
-double Score::spread(const Figure& figure) const {
+double Score::spread(const ScoreFigure& figure) const {
   std::vector<double> values;
   for (const Metrics& fold : folds) {
     if (!std::isnan(fold.*figure.value)) values.push_back(fold.*figure.value);
@@ -155,7 +155,7 @@ std::string Score::baseline_text() const {
 }
 
 std::string Score::headline() const {
-  const Figure& figure = figures_of(metrics.task).front();
+  const ScoreFigure& figure = figures_of(metrics.task).front();
   return fmt::format("{} {} {} (baseline {}: {})", basis_text(), figure.label,
                      figure.format(metrics.*figure.value), figure.format(baseline.*figure.value),
                      baseline_text());

@@ -53,12 +53,14 @@ double area_under(std::span<const RocPoint> curve) {
   return area;
 }
 
-std::vector<CalibrationBin> calibration_curve(const Outcomes& outcomes, std::size_t bins) {
+std::vector<CalibrationBin> calibration_curve(const Outcomes& outcomes,
+                                              std::optional<std::size_t> of_class,
+                                              std::size_t bins) {
   std::vector<CalibrationBin> curve(std::max<std::size_t>(bins, 1));
   std::vector<double> weights(curve.size());
   for (std::size_t row = 0; row < outcomes.rows(); ++row) {
     const auto probabilities = outcomes.prediction(row);
-    const std::size_t judged = probabilities.size() == 2 ? 1 : answer_of(probabilities);
+    const std::size_t judged = of_class.value_or(answer_of(probabilities));
     const double probability = probabilities[judged];
     const auto place = static_cast<std::size_t>(probability * static_cast<double>(curve.size()));
     const std::size_t bin = std::min(place, curve.size() - 1);

@@ -15,18 +15,18 @@ namespace weald {
 namespace {
 
 constexpr std::array classification_figures{
-    Figure{"accuracy", "accuracy", &Metrics::accuracy},
-    Figure{"balanced_accuracy", "balanced accuracy", &Metrics::balanced_accuracy},
-    Figure{"macro_f1", "macro F1", &Metrics::macro_f1},
-    Figure{"roc_auc", "ROC AUC", &Metrics::roc_auc},
-    Figure{"log_loss", "log loss", &Metrics::log_loss},
+    ScoreFigure{"accuracy", "accuracy", &Metrics::accuracy},
+    ScoreFigure{"balanced_accuracy", "balanced accuracy", &Metrics::balanced_accuracy},
+    ScoreFigure{"macro_f1", "macro F1", &Metrics::macro_f1},
+    ScoreFigure{"roc_auc", "ROC AUC", &Metrics::roc_auc},
+    ScoreFigure{"log_loss", "log loss", &Metrics::log_loss},
 };
 constexpr std::array regression_figures{
-    Figure{"rmse", "RMSE", &Metrics::rmse, true},
-    Figure{"mae", "MAE", &Metrics::mae, true},
-    Figure{"mse", "MSE", &Metrics::mse, true},
-    Figure{"normalised_mse", "normalised MSE", &Metrics::normalised_mse},
-    Figure{"r2", "R²", &Metrics::r2},
+    ScoreFigure{"rmse", "RMSE", &Metrics::rmse, true},
+    ScoreFigure{"mae", "MAE", &Metrics::mae, true},
+    ScoreFigure{"mse", "MSE", &Metrics::mse, true},
+    ScoreFigure{"normalised_mse", "normalised MSE", &Metrics::normalised_mse},
+    ScoreFigure{"r2", "R²", &Metrics::r2},
 };
 
 /// A mean that skips undefined terms.
@@ -152,7 +152,7 @@ void Outcomes::append(const Outcomes& more) {
   weights.insert(weights.end(), more.weights.begin(), more.weights.end());
 }
 
-std::span<const Figure> figures_of(Task task) {
+std::span<const ScoreFigure> figures_of(Task task) {
   return task == Task::classification ? classification_figures : regression_figures;
 }
 
@@ -178,7 +178,7 @@ std::string format_significant(double number, int digits) {
   return fmt::format("{:.{}f}", number, std::max(0, digits - whole_digits));
 }
 
-std::string Figure::format(double number) const {
+std::string ScoreFigure::format(double number) const {
   if (in_target_units || std::isnan(number)) return format_significant(number);
   const std::string text = fmt::format("{:.3f}", number);
   return text == "-0.000" ? text.substr(1) : text;
