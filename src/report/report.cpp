@@ -1,0 +1,229 @@
+#include "weald/report.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "assets/report_css.h"
+#include "assets/report_html.h"
+#include "base/text.h"
+#include "learn/evaluate.h"
+#include "render/captions.h"
+#include "render/escape.h"
+#include "render/palette.h"
+#include "report/chart.h"
+#include "report/html.h"
+#include "report/sections.h"
+#include "weald/build_info.h"
+
+namespace weald {
+namespace report {
+namespace {
+
+constexpr std::size_t dependence_charts = 6;
+constexpr int dependence_categories = 12;
+constexpr int most_rows_shuffled = 20'000;
+// With a class this common, accuracy hardly moves when a column is shuffled.
+constexpr double lopsided_share = 0.9;
+
+std::string rows_text(std::size_t rows) {
+  return amount_of(static_cast<double>(rows), "row", "rows");
+}
+
+std::string model_text(const Model& model) {
+  const auto tree_name = [](Algorithm tree) {
+    return tree == Algorithm::c45 ? "C4.5" : (tree == Algorithm::id3 ? "ID3" : "CART");
+  };
+  const Algorithm algorithm = model.options.algorithm;
+  if (!is_ensemble(algorithm)) {
+    const TreeShape shape = shape_of(model.trees.front());
+    return fmt::format("{} tree with {}", tree_name(algorithm),
+                       amount_of(static_cast<double>(shape.leaves), "leaf", "leaves"));
+  }
+  const std::string trees =
+      counted(model.trees.size(),
+              fmt::format("{} tree", tree_name(model.options.base.value_or(Algorithm::cart))));
+  if (algorithm == Algorithm::forest) return "Random forest of " + trees;
+  return fmt::format("{} ensemble of {}",
+                     algorithm == Algorithm::bagging ? "Bagged" : "Extra-trees", trees);
+}
+
+std::string basis_sentence(const Score& score) {
+  const std::string rows = rows_text(score.metrics.rows);
+  switch (score.basis) {
+    case Basis::given:
+      return fmt::format(
+          "These figures are measured on the {} of a table other than the training table.", rows);
+    case Basis::training:
+      return "These are training figures, which flatter the model: it has too few rows to spare "
+             "one.";
+    case Basis::out_of_bag:
+      return fmt::format(
+          "These are out-of-bag figures: each of the {} was predicted only by the trees that did "
+          "not learn from it.",
+          rows);
+    case Basis::cross_validated:
+      return fmt::format(
+          "These are {} figures: each of the {} was predicted by a model built the same way, but "
+          "without it.",
+          score.basis_text(), rows);
+    case Basis::held_out: break;
+  }
+  return fmt::format(
+      "These are held-out figures: {} were predicted by a model built the same way from the other "
+      "rows.",
+      rows);
+}
+
+std::string verdict(const Score& score) {
+  const auto strong = [](const std::string& text) { return tag("b", "", escape_markup(text)); };
+  const std::string_view where = score.basis == Basis::given || score.basis == Basis::training
+                                     ? "On these rows"
+                                     : "On rows that it has not seen";
+  if (score.metrics.task == Task::regression) {
+    return fmt::format(
+        "{}, the model is off by {} on average, against {} for always answering the mean.", where,
+        strong(format_significant(score.metrics.mae)), format_significant(score.baseline.mae));
+  }
+  return fmt::format("{}, the model is right {} of the time, against {} for answering {}.", where,
+                     strong(percent(score.metrics.accuracy)),
+                     escape_markup(percent(score.baseline.accuracy)),
+                     escape_markup(score.baseline_text()));
+}
+
+/// Names up to three columns whose importance stands clear of its spread.
+std::string reliance(const Schema& schema, const Shuffled& shuffled) {
+  const std::vector<double> means = shuffled.means(), spreads = shuffled.spreads();
+  std::vector<std::string> names;
+  for (const std::size_t feature : ranking_of(means)) {
+    if (names.size() == 3 || means[feature] <= 2 * spreads[feature]) break;
+    names.push_back(tag("b", "", name_html(schema.features[feature].name)));
+  }
+  if (names.empty()) return "";
+  return fmt::format(" It relies most on {}{}{}.", fmt::join(names.begin(), names.end() - 1, ", "),
+                     names.size() > 1 ? " and " : "", names.back());
+}
+
+std::vector<Dependence> leading_dependences(const Model& model, const Table& features,
+                                            const Shuffled& shuffled, const Control& control) {
+  const std::vector<double> used = impurity_importances(model);
+  std::vector<Dependence> dependences;
+  for (const std::size_t feature : ranking_of(shuffled.means())) {
+    if (dependences.size() == dependence_charts) break;
+    if (used[feature] == 0) continue;
+    const std::vector<double> cells = features[feature].to_vector();
+    if (std::none_of(cells.begin(), cells.end(), [](double cell) { return std::isfinite(cell); }))
+      continue;
+    DependenceOptions options;
+    if (features[feature].field().is_categorical()) options.points = dependence_categories;
+    dependences.push_back(partial_dependence(model, features, feature, options, control));
+  }
+  return dependences;
+}
+
+class Page {
+ public:
+  Page(const Model& model, const ReportOptions& options) : model_(&model), options_(&options) {
+    slots_of(model.schema, options.output);
+  }
+
+  void add(std::string_view link, std::string_view title, std::string_view lead,
+           std::string_view content) {
+    const std::string id = fold_case(link);
+    links_ += fmt::format(R"(<a href="#{}">{}</a>)", id, link);
+    sections_ += fmt::format("<section id=\"{}\">\n<h2>{}</h2>{}\n{}</section>\n", id, title,
+                             lead.empty() ? "" : tag("p", "lead", lead), content);
+  }
+
+  void add_tree() {
+    const std::size_t trees = model_->trees.size();
+    add("Tree", trees > 1 ? "One of the trees" : "The tree",
+        trees > 1
+            ? fmt::format("The model averages {} trees, each grown differently. This is the first.",
+                          trees)
+            : "",
+        tree_card(*model_));
+  }
+
+  std::string html(std::string_view summary) const {
+    const Schema& schema = model_->schema;
+    std::string facts = tag("li", "", model_text(*model_)) +
+                        tag("li", "",
+                            "trained on " + rows_text(model_->training_rows) + " of " +
+                                counted(schema.features.size(), "feature"));
+    if (!options_->data_name.empty()) facts += tag("li", "", name_html(options_->data_name, 60));
+    const std::string title = options_->title.empty()
+                                  ? "Predicting " + in_quotes(schema.targets[options_->output].name)
+                                  : options_->title;
+    return fmt::format(fmt::runtime(assets::report_html), fmt::arg("title", escape_markup(title)),
+                       fmt::arg("style", assets::report_css), fmt::arg("ink", ink_colour),
+                       fmt::arg("muted", muted_colour), fmt::arg("line", line_colour),
+                       fmt::arg("track", track_colour), fmt::arg("accent", accent_colour),
+                       fmt::arg("facts", facts), fmt::arg("summary", summary),
+                       fmt::arg("links", links_), fmt::arg("sections", sections_),
+                       fmt::arg("version", build_info().version));
+  }
+
+ private:
+  const Model* model_;
+  const ReportOptions* options_;
+  std::string links_, sections_;
+};
+
+}  // namespace
+}  // namespace report
+
+std::string report_html(const Model& model, const Dataset& data, const ReportOptions& options,
+                        const Control& control) {
+  using namespace report;
+  Page page(model, options);
+  const std::size_t output = options.output;
+  const Dataset matched = match_labelled(model.schema, data);
+  const Evaluation evaluation = evaluate(model, matched, control, output);
+  const Score& score = evaluation.leading();
+  page.add("Scores", "How good is it?", basis_sentence(score),
+           score_cards(evaluation, out_of_bag_curve(model, matched, control, output)));
+
+  const Importances importances = permutation_importances(
+      model, matched,
+      {.max_rows = most_rows_shuffled, .brier = score.baseline.accuracy >= lopsided_share},
+      control);
+  page.add("Importance", "Which columns matter?",
+           model.schema.targets.size() > 1 ? "Averaged over all of the model's targets." : "",
+           importance_card(model, &importances));
+
+  const std::vector<Dependence> dependences =
+      leading_dependences(model, matched.features, importances.shuffled, control);
+  if (!dependences.empty()) {
+    const bool has_new_class =
+        score.outcomes.target.categories != model.schema.targets[output].categories;
+    page.add("Effects", "How do they move the prediction?",
+             "Partial dependence: the average prediction if every row had that value, and all else "
+             "stayed the same. It describes the model, and is no proof of cause.",
+             dependence_cards(model, dependences, output,
+                              has_new_class ? std::nullopt : class_of_interest(score.metrics)));
+  }
+  page.add_tree();
+  page.add(
+      "Data", "The data",
+      fmt::format("{}{}.", rows_text(matched.rows()),
+                  matched.weights.empty() ? "" : ". Scores use their weights; this table does not"),
+      data_card(matched, output));
+  return page.html(
+      tag("p", "verdict", verdict(score) + reliance(model.schema, importances.shuffled)) +
+      score_tiles(score));
+}
+
+std::string report_html(const Model& model, const ReportOptions& options) {
+  using namespace report;
+  Page page(model, options);
+  page.add("Importance", "Which columns does it use?", "", importance_card(model, nullptr));
+  page.add_tree();
+  page.add("Data", "The columns", "", schema_card(model.schema, options.output));
+  return page.html(
+      tag("p", "verdict",
+          "This page was made from the model alone. Scores and effects need labelled rows."));
+}
+
+}  // namespace weald

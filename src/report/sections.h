@@ -1,0 +1,29 @@
+// The contents of the report's sections. Each is a run of cards.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "weald/evaluate.h"
+
+namespace weald::report {
+
+/// Of two classes the rarer, which is mostly the one that people care about.
+std::optional<std::size_t> class_of_interest(const Metrics& metrics);
+
+std::string score_tiles(const Score& score);
+std::string score_cards(const Evaluation& evaluation, std::span<const CurvePoint> growth);
+
+/// With no `importances`, it shows the impurity importances alone.
+std::string importance_card(const Model& model, const Importances* importances);
+std::string dependence_cards(const Model& model, std::span<const Dependence> dependences,
+                             std::size_t output, std::optional<std::size_t> only_class);
+
+std::string tree_card(const Model& model);
+
+std::string data_card(const Dataset& data, std::size_t output);
+std::string schema_card(const Schema& schema, std::size_t output);
+
+}  // namespace weald::report

@@ -1,0 +1,62 @@
+#include <fmt/format.h>
+
+#include "report/html.h"
+#include "report/sections.h"
+#include "weald/render.h"
+
+namespace weald::report {
+namespace {
+
+// A whole tree of a large forest would make the page too heavy to send.
+constexpr std::size_t most_tree_nodes = 3000;
+
+/// The first tree's top levels, as a model of their own. The cut splits become leaves.
+Model top_of_first_tree(const Model& model) {
+  const Tree& whole = model.trees.front();
+  const NodeTable nodes(model, 0);
+  const std::size_t slots = model.schema.slots();
+  Model top{model.schema, model.options, model.criterion, {Tree()}, model.training_rows};
+  Tree& tree = top.trees.front();
+  std::vector<NodeId> source{0};  // For each node of `tree`; they are added level by level.
+  for (NodeId id = 0; id < source.size();) {
+    const std::size_t level_end = source.size();
+    std::size_t size_with_next = level_end;
+    for (NodeId other = id; other < level_end; ++other)
+      size_with_next += whole.child_count(source[other]);
+    for (; id < level_end; ++id) {
+      const NodeId from = source[id];
+      std::vector<Entry> entries;
+      for (std::uint32_t slot = 0; slot < slots; ++slot) {
+        const double value = nodes.values(from)[slot];
+        if (value != 0 || model.task() == Task::regression) entries.push_back({slot, value});
+      }
+      const Summary summary{nodes.weight(from), nodes.rows(from), nodes.impurity(from), entries};
+      if (whole.is_leaf(from) || size_with_next > most_tree_nodes) {
+        tree.set_leaf(id, summary);
+        continue;
+      }
+      tree.set_split(id, whole.split(from));
+      tree.set_split_summary(id, summary);
+      for (NodeId child = 0; child < whole.child_count(from); ++child) {
+        source.push_back(whole.first_child(from) + child);
+      }
+    }
+  }
+  return top;
+}
+
+}  // namespace
+
+std::string tree_card(const Model& model) {
+  const TreeShape shape = shape_of(model.trees.front());
+  if (shape.nodes <= most_tree_nodes) return card("", "", interactive_tree(model), "full flush");
+  const Model top = top_of_first_tree(model);
+  return tag("p", "lead",
+             fmt::format(
+                 "It has {} leaves and is {} tests deep, so only its first {} levels are here.",
+                 count_text(static_cast<double>(shape.leaves)), shape.depth,
+                 shape_of(top.trees.front()).depth)) +
+         card("", "", interactive_tree(top), "full flush");
+}
+
+}  // namespace weald::report
