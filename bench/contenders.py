@@ -227,16 +227,16 @@ class Onnx(Sklearn):
 
     def fit(self) -> Any:
         import onnxruntime
-        from skl2onnx import to_onnx
+        from onnx_forest import to_onnx
 
-        plain_output = None if self.case.regression else {"zipmap": False}
-        graph = to_onnx(super().fit(), self.x[:1], options=plain_output)
+        graph = to_onnx(super().fit())
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = self.case.threads
         return onnxruntime.InferenceSession(graph.SerializeToString(), options)
 
     def predict(self, model: Any, x: Any) -> Any:
-        return model.run(None, {"X": x})[0]
+        scores = model.run(None, {"X": x})[0]
+        return scores if self.case.regression else scores.argmax(axis=-1)
 
 
 class Tl2cgen(Sklearn):
