@@ -150,7 +150,7 @@ Registration::Registration(Topic topic, const char* name, const char* summary,
 
 std::vector<std::unique_ptr<Command>> declare_commands() {
   std::vector<std::unique_ptr<Command>> commands;
-  for (const Topic topic : {Topic::train, Topic::data, Topic::see, Topic::judge}) {
+  for (const Topic topic : {Topic::train, Topic::predict, Topic::data, Topic::see, Topic::judge}) {
     for (const Declaration& each : declarations()) {
       if (each.topic != topic) continue;
       commands.push_back(std::make_unique<Command>(topic, each.name, each.summary));

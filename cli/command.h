@@ -75,7 +75,7 @@ struct Alternative {
 };
 
 /// The headings under which `weald --help` lists the commands.
-enum class Topic : std::uint8_t { train, data, see, judge };
+enum class Topic : std::uint8_t { train, predict, data, see, judge };
 
 class Command {
  public:

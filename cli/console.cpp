@@ -71,6 +71,11 @@ void Console::note(std::string_view text) const {
   if (!quiet) print_labelled("note", cyan, text);
 }
 
+void Console::tell(std::string_view text) const {
+  erase_progress_bar();
+  if (!quiet) write_to_stderr(text);
+}
+
 void Console::draw(const Progress& progress) {
   const auto now = Clock::now();
   const auto seconds_since = [now](Clock::time_point then) {

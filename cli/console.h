@@ -15,6 +15,8 @@ class Console {
   Control control();
   /// A line that the user should know of, unless --quiet.
   void note(std::string_view text) const;
+  /// Whole lines, unless --quiet.
+  void tell(std::string_view text) const;
 
   int threads = 0;
   bool quiet = false;

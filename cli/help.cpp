@@ -49,7 +49,7 @@ std::string help_heading(const Parameter& parameter) {
 }  // namespace
 
 std::string program_help(std::span<const std::unique_ptr<Command>> commands) {
-  constexpr std::array headings = {"Train and predict", "Look at data", "See a model",
+  constexpr std::array headings = {"Train", "Predict", "Look at data", "See a model",
                                    "Judge and explain a model"};
   std::string text =
       "weald: decision trees (ID3, C4.5, CART) and random forests\n\n"

@@ -24,6 +24,19 @@ Task parse_task(const std::string& text) {
   throw UsageError("--task takes classification or regression, not " + in_quotes(text));
 }
 
+/// The column that weighted the model's training rows, if this file has it.
+std::string training_weight_in(const Model& model, const std::string& path,
+                               const ReadOptions& reading) {
+  const auto weight = model.metadata.find(weight_key);
+  // A pipe cannot be read twice.
+  if (weight == model.metadata.end() || !std::filesystem::is_regular_file(path)) return "";
+  const BatchReader reader(model.schema, path, reading);
+  for (const std::string& name : reader.names()) {
+    if (fold_case(name) == fold_case(weight->second)) return weight->second;
+  }
+  return "";
+}
+
 }  // namespace
 
 void add_model_argument(Command& command, std::string& path) {
@@ -43,7 +56,9 @@ void add_read_options(Command& command, ReadOptions& options) {
   command.custom("--decimal", "C", "The decimal mark: `.` or `,`",
                  [&](const std::string& text) { options.decimal = parse_decimal(text); });
   command.custom("--missing", "TEXT,..", "What marks a missing cell, in place of NA, N/A, ?, ...",
-                 [&](const std::string& text) { options.missing = split_list(text); });
+                 [&](const std::string& text) {
+                   options.missing = text.empty() ? std::vector<std::string>{} : split_list(text);
+                 });
   command.either(options.date_order,
                  {"--day-first", DateOrder::day_first, "01/02/2024 is in February"},
                  {"--month-first", DateOrder::month_first, "01/02/2024 is in January"});
@@ -60,6 +75,14 @@ void add_read_options(Command& command, ReadOptions& options) {
   command.flag("--rename-repeats", options.rename_repeats, "A second column `x` becomes `x.2`");
 }
 
+void add_column_options(Command& command, std::vector<std::string>& ignore,
+                        std::vector<std::string>& categorical) {
+  command.heading("Columns");
+  command.option("--ignore", "COLUMN,..", ignore, "Columns to leave out");
+  command.option("--categorical", "COLUMN,..", categorical,
+                 "Columns that hold categories, though they look like numbers");
+}
+
 void print_notes(const ReadReport& report, const Console& console) {
   for (const std::string& note : report.notes) console.note(note);
 }
@@ -70,9 +93,7 @@ void TrainingData::add_options(Command& command) {
   command.custom("--task", "TASK", "classification or regression [judged from the target]",
                  [this](const std::string& text) { columns.task = parse_task(text); });
   command.option("--use", "COLUMN,..", columns.use, "The only features [all but row ids]");
-  command.option("--ignore", "COLUMN,..", columns.ignore, "Columns to leave out");
-  command.option("--categorical", "COLUMN,..", columns.categorical,
-                 "Columns that hold categories, though they look like numbers");
+  add_column_options(command, columns.ignore, columns.categorical);
   command.option("--weight", "COLUMN", columns.weight, "Row weights; 0 deletes a row");
   add_read_options(command, reading);
 }
@@ -90,13 +111,16 @@ void LabelledData::add_options(Command& command) {
   command.heading("Columns");
   command.option("--target", "COLUMN", columns.target,
                  "The true answers [the column that the model predicts]");
-  command.option("--weight", "COLUMN", columns.weight, "Row weights [as in training]");
+  command.option("--weight", "COLUMN", columns.weight,
+                 "Row weights [the column used in training, if a named file has it]");
   add_read_options(command, reading);
 }
 
 Dataset LabelledData::read(const Model& model, const std::string& path, Console& console) const {
+  DatasetOptions chosen = columns;
+  if (chosen.weight.empty()) chosen.weight = training_weight_in(model, path, reading);
   ReadReport report;
-  Dataset data = read_labelled(model.schema, path, columns, reading, console.control(), &report);
+  Dataset data = read_labelled(model.schema, path, chosen, reading, console.control(), &report);
   print_notes(report, console);
   return data;
 }

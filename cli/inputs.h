@@ -13,6 +13,9 @@ namespace weald::cli {
 /// The key in `Model::metadata` of the name of the column that gave the training weights.
 inline constexpr const char* weight_key = "weight";
 
+inline constexpr const char* data_help =
+    "A table: CSV, TSV, xlsx or ARFF, gzipped or not; `-` is standard input";
+
 /// Declares the argument MODEL.
 void add_model_argument(Command& command, std::string& path);
 /// `-` is standard input.
@@ -20,6 +23,9 @@ Model load_model(const std::string& path, Console& console);
 
 /// --encoding, --separator, --missing and the other options that settle how a file is read.
 void add_read_options(Command& command, ReadOptions& options);
+/// --ignore and --categorical.
+void add_column_options(Command& command, std::vector<std::string>& ignore,
+                        std::vector<std::string>& categorical);
 void print_notes(const ReadReport& report, const Console& console);
 
 /// A table to learn from. The command declares the argument: `command.input("DATA", data.path,

@@ -115,6 +115,7 @@ void set_direction(const Table& features, const std::vector<std::string>& column
 }  // namespace
 
 void RecipeArguments::add_options(Command& command) {
+  command.heading("Options");
   command.option("--seed", "N", options.seed, "The same seed gives the same result [0]");
   add_ensemble_options(command, options);
   add_growth_options(command, *this);

@@ -1,0 +1,126 @@
+// `weald columns`.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/numbers.h"
+#include "base/text.h"
+#include "base/text_table.h"
+#include "command.h"
+#include "inputs.h"
+#include "json.h"
+#include "output.h"
+#include "wording.h"
+
+namespace weald::cli {
+namespace {
+
+constexpr std::size_t values_width = 50;
+
+struct ColumnsArguments {
+  std::string data;
+  ReadOptions reading;
+  bool json = false;
+};
+
+/// The least and the greatest cell; NaN if all are missing.
+std::pair<double, double> range_of(const Column& column) {
+  std::pair range{missing_cell, missing_cell};
+  for (const double cell : column.to_vector()) {
+    range = {std::fmin(range.first, cell), std::fmax(range.second, cell)};
+  }
+  return range;
+}
+
+std::string values_text(const Column& column) {
+  const Field& field = column.field();
+  if (field.is_categorical()) {
+    const auto first =
+        std::span(field.categories).first(std::min(values_width, field.categories.size()));
+    return shortened(fmt::format("{}: {}", field.categories.size(), fmt::join(first, ", ")),
+                     values_width);
+  }
+  const auto [least, greatest] = range_of(column);
+  if (std::isnan(least)) return "none";
+  const auto spell = field.type == ColumnType::date ? format_date : format_number;
+  return least == greatest ? "always " + spell(least) : spell(least) + " to " + spell(greatest);
+}
+
+std::string dialect_text(const ReadReport& report) {
+  std::vector<std::string> facts{report.format};
+  if (report.gzip) facts.emplace_back("gzipped");
+  if (!report.encoding.empty()) facts.push_back(report.encoding);
+  if (!report.sheet.empty()) facts.push_back("sheet " + in_quotes(report.sheet));
+  if (report.separator) facts.push_back("separator " + in_quotes({&*report.separator, 1}));
+  if (report.header_line > 0) {
+    facts.push_back(fmt::format("header on line {}", report.header_line));
+  } else if (report.format != "arff") {
+    facts.emplace_back("no header");
+  }
+  return fmt::format("{}, {} ({})\n", counted(report.rows, "row"),
+                     counted(report.columns.size(), "column"), fmt::join(facts, ", "));
+}
+
+std::string columns_text(const Table& table, const ReadReport& report) {
+  std::vector<TextRow> rows{{"Column", "Type", "Missing", "Values"}};
+  for (std::size_t index = 0; index < table.width(); ++index) {
+    const ColumnReport& column = report.columns[index];
+    std::string type(type_word(column.type));
+    if (!column.spelling.empty()) type += " (" + column.spelling + ")";
+    rows.push_back({column.name, type, std::to_string(column.missing), values_text(table[index])});
+  }
+  return dialect_text(report) + '\n' + format_table(rows, "llrl");
+}
+
+Json columns_json(const Table& table, const ReadReport& report) {
+  Json json{{"format", report.format}, {"gzip", report.gzip}};
+  if (!report.encoding.empty()) json["encoding"] = report.encoding;
+  if (!report.sheet.empty()) json["sheet"] = report.sheet;
+  if (report.separator) json["separator"] = std::string(1, *report.separator);
+  json["header_line"] = report.header_line > 0 ? Json(report.header_line) : Json();
+  json["rows"] = report.rows;
+  for (std::size_t index = 0; index < table.width(); ++index) {
+    const ColumnReport& column = report.columns[index];
+    Json entry{
+        {"name", column.name}, {"type", type_word(column.type)}, {"missing", column.missing}};
+    if (!column.spelling.empty()) entry["spelling"] = column.spelling;
+    if (column.type == ColumnType::categorical) {
+      entry["categories"] = column.categories;
+    } else {
+      const auto cell_json = [&](double cell) {
+        const bool is_date = column.type == ColumnType::date && !std::isnan(cell);
+        return is_date ? Json(format_date(cell)) : Json(cell);
+      };
+      const auto [least, greatest] = range_of(table[index]);
+      entry.update({{"min", cell_json(least)}, {"max", cell_json(greatest)}});
+    }
+    json["columns"].push_back(std::move(entry));
+  }
+  json["notes"] = report.notes;
+  return json;
+}
+
+void run_columns(const ColumnsArguments& given, Console& console) {
+  ReadReport report;
+  const Table table = read_table(given.data, given.reading, console.control(), &report);
+  print(given.json ? json_text(columns_json(table, report)) : columns_text(table, report));
+  print_notes(report, console);
+}
+
+void declare_columns(Command& command) {
+  auto& given = command.state<ColumnsArguments>();
+  command.input("DATA", given.data, data_help);
+  command.json_flag(given.json);
+  add_column_options(command, given.reading.ignore, given.reading.categorical);
+  add_read_options(command, given.reading);
+  command.example("weald columns survey.xlsx --sheet 2");
+  command.run = [&given](Console& console) { run_columns(given, console); };
+}
+
+const Registration columns_command(Topic::data, "columns",
+                                   "Show how a file is read: dialect, types and missing cells",
+                                   declare_columns);
+
+}  // namespace
+}  // namespace weald::cli

@@ -1,0 +1,31 @@
+// Facts about a model that several commands print, in the same words.
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+
+#include "weald/model.h"
+
+namespace weald::cli {
+
+inline std::string_view task_word(const Model& model) {
+  return model.task() == Task::classification ? "classification" : "regression";
+}
+
+inline std::string_view type_word(ColumnType type) {
+  if (type == ColumnType::date) return "date";
+  return type == ColumnType::numeric ? "numeric" : "categorical";
+}
+
+/// Nodes and leaves in all, and the greatest depth.
+inline TreeShape total_shape(const Model& model) {
+  TreeShape total;
+  for (const Tree& tree : model.trees) {
+    const TreeShape shape = shape_of(tree);
+    total = {total.nodes + shape.nodes, total.leaves + shape.leaves,
+             std::max(total.depth, shape.depth)};
+  }
+  return total;
+}
+
+}  // namespace weald::cli
