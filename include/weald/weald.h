@@ -1,0 +1,23 @@
+// All of weald. docs/cpp.md shows it in use.
+#pragma once
+
+#include "weald/build_info.h"
+#include "weald/control.h"
+#include "weald/dataset.h"
+#include "weald/error.h"
+#include "weald/evaluate.h"
+#include "weald/explain.h"
+#include "weald/metrics.h"
+#include "weald/model.h"
+#include "weald/options.h"
+#include "weald/predict.h"
+#include "weald/pruning.h"
+#include "weald/read.h"
+#include "weald/render.h"
+#include "weald/report.h"
+#include "weald/schema.h"
+#include "weald/store.h"
+#include "weald/table.h"
+#include "weald/train.h"
+#include "weald/tree.h"
+#include "weald/write.h"

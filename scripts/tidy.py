@@ -1,0 +1,58 @@
+"""Runs clang-tidy on the given C++ files, with the include paths of a configured build folder.
+
+Most of its time goes on library headers, so the files of a folder are joined into one unit.
+"""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+JOINED = ("src", "cli", "tests/cpp", "python/bindings")
+
+
+def flags_of(build: Path) -> list[str]:
+    """Every include path and definition that the build uses anywhere."""
+    flags: dict[str, None] = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
+        flags |= dict.fromkeys(word for word in words if word.startswith(("-I", "-isystem", "-D")))
+    flags.pop("-DNDEBUG", None)
+    return ["-std=c++20", "-Wall", "-Wextra", "-fsized-deallocation", *flags]
+
+
+def units_of(files: list[Path]) -> list[list[Path]]:
+    """The largest first. A Highway kernel includes itself, so it stands alone."""
+    units = defaultdict(list)
+    for file in files:
+        joins = any(map(file.is_relative_to, JOINED)) and "foreach_target.h" not in file.read_text()
+        units[file.parent if joins else file].append(file)
+    return sorted(units.values(), key=lambda unit: -sum(file.stat().st_size for file in unit))
+
+
+def is_clean(unit: list[Path], flags: list[str]) -> bool:
+    with tempfile.NamedTemporaryFile("w", suffix=".cpp") as joined:
+        joined.writelines(f'#include "{file.absolute()}"\n' for file in unit)
+        joined.flush()
+        command = ["clang-tidy-19", "--quiet", "--config-file=.clang-tidy", joined.name]
+        result = subprocess.run([*command, "--", *flags], capture_output=True, text=True)
+    if result.returncode != 0:
+        print(result.stdout or result.stderr, flush=True)
+    return result.returncode == 0
+
+
+def main() -> int:
+    build, *files = map(Path, sys.argv[1:])
+    flags = flags_of(build)
+    with ThreadPoolExecutor(int(os.environ.get("JOBS", len(os.sched_getaffinity(0))))) as pool:
+        results = list(pool.map(lambda unit: is_clean(unit, flags), units_of(files)))
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
