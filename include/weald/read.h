@@ -29,6 +29,7 @@ struct ReadOptions {
   std::string sheet{};              ///< --sheet: a workbook's sheet, by name or number from 1.
   std::optional<char> separator{};  ///< --separator
   std::optional<char> decimal{};    ///< --decimal: `.` or `,`.
+  bool drop_units = false;          ///< --drop-units: `12 kg`, `$12` and `12%` are 12.
   std::optional<DateOrder> date_order{};    ///< --day-first, --month-first
   std::optional<LetterCase> letter_case{};  ///< --merge-case, --keep-case: of categories.
   /// --missing: replaces the usual list (NA, N/A, NaN, ?, ...). An empty cell is always missing.
@@ -58,9 +59,10 @@ struct ReadReport {
   std::string format;  ///< `csv`, `arff` or `xlsx`.
   bool gzip = false;
   std::string encoding{};
-  std::string sheet{};              ///< Of a workbook.
-  std::optional<char> separator{};  ///< Of CSV.
-  std::size_t header_line = 0;      ///< From 1; 0 if there is no header row.
+  std::string sheet{};                ///< Of a workbook.
+  std::vector<std::string> sheets{};  ///< All of its visible sheets.
+  std::optional<char> separator{};    ///< Of CSV.
+  std::size_t header_line = 0;        ///< From 1; 0 if there is no header row.
   std::size_t rows = 0;
   std::vector<ColumnReport> columns{};  ///< Those that were read.
   Notes notes{};                        ///< Everything to tell the user, unseen categories too.

@@ -35,8 +35,12 @@ struct UnseenCategories {
 };
 
 /// The schema's features, in its order and with its category indices. Columns are found by name,
-/// or by position if either side has no names; extra named columns are ignored.
+/// or by position if either side has no names; extra named columns are ignored. Names and text are
+/// taken literally.
 Table match_features(const Schema& schema, const Table& table,
                      std::vector<UnseenCategories>* unseen = nullptr);
+
+/// `given` with the class indices of `target`. Classes that were not in training follow the others.
+Column match_target(const Field& target, const Column& given);
 
 }  // namespace weald

@@ -52,6 +52,15 @@ std::string normalized(std::string_view text, int extra_options) {
   return length < 0 ? std::string(text) : std::string(mapped, mapped + length);
 }
 
+/// The ASCII character that a keyboard has for `code`, or 0.
+char ascii_twin(std::int32_t code) {
+  constexpr std::int32_t full_width_offset = 0xfee0;
+  if (code >= 0xff01 && code <= 0xff5e) return static_cast<char>(code - full_width_offset);
+  if (code == 0x2018 || code == 0x2019) return '\'';
+  if (code == 0x2212 || (code >= 0x2010 && code <= 0x2014)) return '-';
+  return code > 0x7f && utf8proc_category(code) == UTF8PROC_CATEGORY_ZS ? ' ' : 0;
+}
+
 /// Only the start of a long text is compared, which bounds the quadratic work.
 std::u32string comparable(std::string_view text) {
   constexpr std::size_t compared_bytes = 96;
@@ -160,6 +169,17 @@ std::string fold_case(std::string_view text) {
     if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
   }
   return folded;
+}
+
+std::string plain_typography(std::string_view text) {
+  std::string plain(text.substr(0, ascii_length(text)));
+  for (text.remove_prefix(plain.size()); !text.empty();) {
+    const auto [code, bytes] = first_character(text);
+    const char twin = ascii_twin(code);
+    plain += twin != 0 ? std::string_view(&twin, 1) : text.substr(0, bytes);
+    text.remove_prefix(bytes);
+  }
+  return plain;
 }
 
 std::string_view nearest_spelling(std::string_view text, std::span<const std::string> candidates) {

@@ -26,6 +26,8 @@ std::size_t valid_utf8_length(std::string_view text);
 std::string composed(std::string_view text);
 /// A key under which spellings that differ only in letter case or composition are equal.
 std::string fold_case(std::string_view text);
+/// With full-width letters and digits, and typographic spaces, apostrophes and dashes, as ASCII.
+std::string plain_typography(std::string_view text);
 /// The candidate that takes the fewest edits to reach, ignoring case; empty if there are none.
 std::string_view nearest_spelling(std::string_view text, std::span<const std::string> candidates);
 

@@ -60,7 +60,8 @@ std::optional<double> parse_time_after_date(std::string_view text) {
   if (text.empty()) return 0;
   if (!take(text, "T") && !take(text, " ") && !take(text, ", ")) return std::nullopt;
   auto hour = take_digits(text, 1, 2);
-  const auto minute = take(text, ":") ? take_digits(text, 2, 2) : std::nullopt;
+  if (!take(text, ":")) return std::nullopt;
+  const auto minute = take_digits(text, 2, 2);
   const auto second = take(text, ":") ? take_digits(text, 2, 2) : 0;
   if (!hour || !minute || !second || *hour > 24 || *minute > 59 || *second > 60) {
     return std::nullopt;
@@ -80,9 +81,11 @@ std::optional<double> parse_time_after_date(std::string_view text) {
 
 std::optional<double> parse_iso_date(std::string_view text) {
   const auto year = take_digits(text, 4, 4);
-  const auto month = take(text, "-") ? take_digits(text, 2, 2) : std::nullopt;
-  const auto day = take(text, "-") ? take_digits(text, 2, 2) : std::nullopt;
-  if (!year || !month || !day) return std::nullopt;
+  if (!year || !take(text, "-")) return std::nullopt;
+  const auto month = take_digits(text, 2, 2);
+  if (!month || !take(text, "-")) return std::nullopt;
+  const auto day = take_digits(text, 2, 2);
+  if (!day) return std::nullopt;
   const auto midnight = start_of_day(*year, *month, *day);
   const auto time = parse_time_after_date(text);
   if (!midnight || !time) return std::nullopt;

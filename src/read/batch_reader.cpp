@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <utility>
+
+#include "read/open_file.h"
+#include "weald/read.h"
+
+namespace weald {
+
+class BatchReader::State {
+ public:
+  State(const Schema& schema, const std::filesystem::path& path, const ReadOptions& options,
+        const Control& control)
+      : path_(path) {
+    naming_file(path_, report_, [&] {
+      file_ = std::make_unique<OpenFile>(path, options, &schema, control, report_);
+      if (report_.format != "xlsx") file_->input.read_only_once();
+      reader_ = std::make_unique<ColumnReader>(file_->schema_columns(nullptr), file_->feed, options,
+                                               report_, file_->team);
+    });
+  }
+
+  const std::vector<std::string>& names() const { return file_->feed.layout().header; }
+  const Table& features() const { return features_; }
+  Cells cells(std::size_t row) const { return {rows_[row], names().size()}; }
+
+  bool next() {
+    return naming_file(path_, report_, [&] {
+      rows_.clear();
+      while (rows_.empty() && file_->feed.next()) list_rows();
+      if (!rows_.empty()) read_batch();
+      return !rows_.empty();
+    });
+  }
+
+  ReadReport report() const {
+    ReadReport report = report_;
+    for (const UnseenCategories& column : unseen_) report.notes.push_back(column.message());
+    note_empty_columns(report);
+    return report;
+  }
+
+ private:
+  void list_rows() {
+    for (const Block& block : file_->feed.blocks()) {
+      for (const Row& row : block.rows) rows_.push_back(block.cells_of(row).data());
+    }
+  }
+
+  void read_batch() {
+    const auto pass = [&](const ColumnReader::Visit& visit) { visit(file_->feed.blocks()); };
+    std::vector<UnseenCategories> unseen;
+    features_ = match_features(*file_->schema, Table(reader_->read(pass, report_)), &unseen);
+    for (UnseenCategories& more : unseen) {
+      const auto same = std::find_if(unseen_.begin(), unseen_.end(), [&](const auto& known) {
+        return known.column == more.column;
+      });
+      if (same == unseen_.end()) {
+        unseen_.push_back(std::move(more));
+      } else {
+        same->cells += more.cells;
+      }
+    }
+    if (report_.format == "xlsx") file_->feed.unmark_numbers();
+  }
+
+  std::filesystem::path path_;
+  ReadReport report_;
+  std::unique_ptr<OpenFile> file_;
+  std::unique_ptr<ColumnReader> reader_;
+  Table features_;
+  std::vector<const std::string_view*> rows_;
+  std::vector<UnseenCategories> unseen_;
+};
+
+BatchReader::BatchReader(const Schema& schema, const std::filesystem::path& path,
+                         const ReadOptions& options, const Control& control)
+    : state_(std::make_unique<State>(schema, path, options, control)) {}
+BatchReader::~BatchReader() = default;
+BatchReader::BatchReader(BatchReader&&) noexcept = default;
+BatchReader& BatchReader::operator=(BatchReader&&) noexcept = default;
+
+const std::vector<std::string>& BatchReader::names() const { return state_->names(); }
+bool BatchReader::next() { return state_->next(); }
+const Table& BatchReader::features() const { return state_->features(); }
+Cells BatchReader::cells(std::size_t row) const { return state_->cells(row); }
+ReadReport BatchReader::report() const { return state_->report(); }
+
+}  // namespace weald

@@ -1,0 +1,95 @@
+// What one cell's text can mean.
+//
+// Numbers and dates can each be written under two conventions, and some cells fit both with
+// different values: `1,234`, `01/02/2024`.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "weald/read.h"
+
+namespace weald {
+
+/// 0 is a decimal point, or the day first. 1 is a decimal comma, or the month first.
+using Convention = std::size_t;
+inline constexpr Convention decimal_point = 0;
+inline constexpr Convention decimal_comma = 1;
+inline constexpr Convention day_first = 0;
+inline constexpr Convention month_first = 1;
+
+/// Without the spaces of any kind, and the NULs, that pad it.
+std::string_view trimmed(std::string_view cell);
+/// Trimmed, with accents composed, as a name or a category.
+std::string as_text(std::string_view cell);
+
+/// These take trimmed cells.
+std::optional<double> parse_number(std::string_view cell, Convention convention);
+std::optional<double> parse_date(std::string_view cell, Convention convention);
+
+inline std::optional<double> parse_value(std::string_view cell, ColumnType type,
+                                         Convention convention) {
+  return type == ColumnType::date ? parse_date(cell, convention) : parse_number(cell, convention);
+}
+
+/// Whether it is a number or a date under some convention.
+bool is_value(std::string_view cell);
+/// Such as `007`.
+bool is_zero_padded(std::string_view cell);
+
+struct Measure {
+  std::string number;
+  std::string_view unit;
+};
+/// `12 kg`, `$1,200` or `5%`, taken apart.
+std::optional<Measure> split_measure(std::string_view cell);
+
+class MissingMarkers {
+ public:
+  explicit MissingMarkers(const std::optional<std::vector<std::string>>& chosen);
+
+  bool has(std::string_view trimmed_cell) const;
+  /// So that `--missing -999` also takes `-999.0`.
+  bool has(double number) const {
+    return std::find(numbers_.begin(), numbers_.end(), number) != numbers_.end();
+  }
+
+ private:
+  std::vector<std::string> markers_;
+  std::vector<double> numbers_;
+};
+
+/// The commonest kind of number: up to 15 digits with a sign and a decimal mark at most, and no
+/// zero padding. The digits and their scale are then exact doubles, so one division rounds right.
+inline bool parse_short_number(std::string_view cell, char decimal_mark, double& number) {
+  static constexpr std::array<double, 16> scales{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                                 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+  if (cell.empty()) return false;
+  const bool is_negative = cell[0] == '-';
+  cell.remove_prefix(is_negative);
+  if (cell.empty() || cell.size() > 15) return false;
+  std::int64_t digits = 0;
+  std::size_t mark = cell.size();
+  for (std::size_t i = 0; i < cell.size(); ++i) {
+    const auto digit = static_cast<unsigned char>(cell[i] - '0');
+    if (digit <= 9) {
+      digits = digits * 10 + digit;
+    } else if (cell[i] == decimal_mark && mark == cell.size()) {
+      mark = i;
+    } else {
+      return false;
+    }
+  }
+  if (mark == 0 || (cell[0] == '0' && mark > 1)) return false;
+  const std::size_t decimals = mark == cell.size() ? 0 : cell.size() - mark - 1;
+  number = static_cast<double>(is_negative ? -digits : digits) / scales[decimals];
+  return true;
+}
+
+}  // namespace weald

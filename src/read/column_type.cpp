@@ -1,0 +1,104 @@
+// Whether a column holds numbers, dates or categories.
+#include <algorithm>
+#include <set>
+
+#include "read/values.h"
+
+namespace weald {
+namespace {
+
+/// More different numbers than this are hardly a list of categories.
+constexpr std::size_t most_numbered_categories = 10;
+constexpr std::size_t most_padded_codes = 50;
+constexpr std::size_t most_units = 3;
+
+struct Share {
+  std::size_t cells = 0;
+  std::size_t spellings = 0;
+
+  void operator+=(Share more) {
+    cells += more.cells;
+    spellings += more.spellings;
+  }
+};
+
+struct Census {
+  Share numbers, dates, measures, others;
+  std::set<std::string_view> units;  ///< Until there are too many.
+  bool has_money_or_percent = false;
+  std::vector<double> padded;
+};
+
+Census census_of(const Words& words, const MissingMarkers& missing) {
+  Census census;
+  for_each_filled(words, missing, [&](std::size_t word, std::string_view text) {
+    const Share share{words.cells(word), 1};
+    if (const auto number = parse_number(text, decimal_point);
+        number || parse_number(text, decimal_comma)) {
+      census.numbers += share;
+      if (number && is_zero_padded(text)) census.padded.push_back(*number);
+    } else if (parse_date(text, day_first) || parse_date(text, month_first)) {
+      census.dates += share;
+    } else if (const auto measure = split_measure(text)) {
+      census.measures += share;
+      if (census.units.size() <= most_units) census.units.insert(measure->unit);
+      census.has_money_or_percent |= measure->unit == "%" || !text.ends_with(measure->unit);
+    } else {
+      census.others += share;
+    }
+  });
+  return census;
+}
+
+/// `12 kg` and `15 kg` are quantities; `1st`, `2nd` and `3rd`, or `36 months` and `60 months`
+/// again and again, are as good as categories.
+bool are_quantities(const Census& census) {
+  const auto [cells, spellings] = census.measures;
+  if (census.units.size() > most_units || spellings < 3 * census.units.size()) return false;
+  return spellings > most_numbered_categories || spellings * 2 > cells ||
+         census.has_money_or_percent;
+}
+
+/// Such as `007` beside `7`.
+bool has_padded_twin(const Words& words, const MissingMarkers& missing,
+                     std::vector<double> padded) {
+  std::sort(padded.begin(), padded.end());
+  bool has_twin = std::adjacent_find(padded.begin(), padded.end()) != padded.end();
+  for_each_filled(words, missing, [&](std::size_t /*word*/, std::string_view text) {
+    const auto number = is_zero_padded(text) ? std::nullopt : parse_number(text, decimal_point);
+    has_twin |= number && std::binary_search(padded.begin(), padded.end(), *number);
+  });
+  return has_twin;
+}
+
+bool outweighs(Share values, Share words) {
+  // Such as 1, 2, 3 and `4+`: few numbers, and words that are too frequent to be slips.
+  const bool is_scale = values.spellings <= most_numbered_categories && words.cells >= 3 &&
+                        words.cells * 10 >= values.cells && words.cells >= 2 * words.spellings;
+  const bool is_varied =
+      values.spellings > most_numbered_categories && values.spellings > 3 * words.spellings;
+  return (values.cells >= words.cells && !is_scale) || is_varied;
+}
+
+}  // namespace
+
+ColumnType ValueReader::type_of(const Words& words, bool as_classes) const {
+  Census census = census_of(words, missing_);
+  if (!census.padded.empty() && (as_classes || census.numbers.spellings <= most_padded_codes) &&
+      has_padded_twin(words, missing_, census.padded)) {
+    return ColumnType::categorical;
+  }
+  if (as_classes) {
+    const bool has_text = census.dates.cells + census.measures.cells + census.others.cells > 0;
+    return has_text ? ColumnType::categorical : ColumnType::numeric;
+  }
+  (are_quantities(census) ? census.numbers : census.others) += census.measures;
+  const bool has_more_dates = census.dates.cells > census.numbers.cells;
+  census.others += has_more_dates ? census.numbers : census.dates;
+  if (!outweighs(has_more_dates ? census.dates : census.numbers, census.others)) {
+    return ColumnType::categorical;
+  }
+  return has_more_dates ? ColumnType::date : ColumnType::numeric;
+}
+
+}  // namespace weald

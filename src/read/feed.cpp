@@ -1,0 +1,186 @@
+#include "read/feed.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.h"
+#include "read/in_order.h"
+#include "table/limits.h"
+#include "weald/error.h"
+
+namespace weald {
+namespace {
+
+/// The same for any number of threads, so that what is judged by a round is too.
+constexpr std::size_t blocks_in_round = 16;
+
+bool is_blank_cell(std::string_view cell) { return trimmed(cell).empty(); }
+
+[[noreturn]] void refuse_sparseness() {
+  throw DataError(fmt::format(
+      "its rows fill out to over {} cells for each byte of the file, which is the limit. If you "
+      "trust it, save it as plain CSV",
+      limits::expansion));
+}
+
+bool repeats_header(Cells cells, const Layout& layout) {
+  return layout.header_line > 0 && layout.width() > 1 &&
+         std::equal(layout.header.begin(), layout.header.end(), cells.begin());
+}
+
+}  // namespace
+
+Feed::Feed(Input& input, const ReadOptions& options, const Schema* schema, Team& team,
+           ReadReport& report)
+    : input_(input),
+      options_(options),
+      schema_(schema),
+      team_(team),
+      source_(open_rows(input, options, report)),
+      skipped_lines_(options.skip_lines),
+      may_pad_(options.pad_rows || report.format == "xlsx"),
+      current_(blocks_in_round),
+      ahead_(blocks_in_round),
+      totals_by_block_(blocks_in_round) {
+  std::sort(skipped_lines_.begin(), skipped_lines_.end());
+  team_.begin_stage("reading", static_cast<double>(input.known_size().value_or(SIZE_MAX)));
+  cut_ahead();
+  std::vector<HeadRow> head;
+  do {
+    split_next_round(false);
+    head = first_rows();
+  } while (head.empty() && current_count_ > 0);
+  layout_ = declared().empty() ? find_layout(head, options, schema)
+                               : declared_layout(declared(), options);
+  for_each_in_order(team_, current_count_, [&](std::size_t index) { shape(index); });
+  report.header_line = layout_.header_line;
+}
+
+bool Feed::next() {
+  if (std::exchange(started_, true)) split_next_round(true);
+  check_round();
+  return current_count_ > 0;
+}
+
+void Feed::unmark_numbers() {
+  for (Block& block : std::span(current_).first(current_count_)) {
+    for (std::string_view& cell : block.cells)
+      cell.remove_prefix(cell.starts_with(stored_number_mark));
+  }
+}
+
+void Feed::cut_ahead() {
+  ahead_count_ = 0;
+  try {
+    while (ahead_count_ < ahead_.size() && source_->cut(ahead_[ahead_count_])) ++ahead_count_;
+  } catch (const DataError&) {
+    failure_ahead_ = std::current_exception();  // The blocks before it may hold its cause.
+  }
+}
+
+void Feed::split_next_round(bool has_layout) {
+  std::swap(current_, ahead_);
+  current_count_ = std::exchange(ahead_count_, 0);
+  const std::exception_ptr failure = failure_ahead_;
+  const bool has_more = current_count_ == blocks_in_round;
+  for_each_in_order(team_, current_count_ + (has_more ? 1 : 0), [&](std::size_t task) {
+    if (has_more && task-- == 0) return cut_ahead();
+    Block& block = current_[task];
+    block.cells.clear();
+    block.rows.clear();
+    block.made.clear();
+    source_->split(block);
+    check_cell_sizes(block);
+    if (has_layout) shape(task);
+  });
+  if (failure) std::rethrow_exception(failure);
+}
+
+bool Feed::is_skipped(const Block& block, const Row& row) const {
+  if (row.line <= options_.skip_rows.value_or(0) || row.line < layout_.first_line ||
+      std::binary_search(skipped_lines_.begin(), skipped_lines_.end(), row.line)) {
+    return true;
+  }
+  if (layout_.width() == 1 && row.has_quotes) return false;  // How a lone missing cell is written.
+  const Cells cells = block.cells_of(row);
+  return std::all_of(cells.begin(), cells.end(), is_blank_cell);
+}
+
+std::vector<HeadRow> Feed::first_rows() const {
+  constexpr std::size_t most_rows = 200;
+  constexpr std::size_t fewest_rows = 20;
+  constexpr std::size_t most_cells = 50'000;
+  std::vector<HeadRow> rows;
+  std::size_t cells = 0;
+  for (const Block& block : blocks()) {
+    for (const Row& row : block.rows) {
+      if (rows.size() == most_rows || (rows.size() >= fewest_rows && cells > most_cells))
+        return rows;
+      if (is_skipped(block, row)) continue;
+      rows.push_back({row.line, block.cells_of(row)});
+      cells += row.count;
+    }
+  }
+  return rows;
+}
+
+void Feed::fit_to_width(Block& block, Row& row) const {
+  const std::size_t width = layout_.width();
+  const std::size_t count = row.count;
+  const Cells extra = block.cells_of(row).subspan(std::min(width, count));
+  const auto surplus = std::find_if_not(extra.begin(), extra.end(), is_blank_cell);
+  if (surplus != extra.end()) {
+    throw DataError(fmt::format(
+        "line {0} has {1}, but the table has {2}, so {3} has no column. Put quotes round a cell "
+        "that holds the separator, name every column, or leave the row out with --skip-lines {0}",
+        row.line, counted(count, "cell"), counted(width, "column"), in_quotes(as_text(*surplus))));
+  }
+  if (count > width) return;
+  if (!may_pad_) {
+    throw DataError(fmt::format(
+        "line {0} has {1}, but the table has {2}, so it stops before column {3}. --pad-rows takes "
+        "the rest as missing, and --skip-lines {0} leaves the row out",
+        row.line, counted(count, "cell"), counted(width, "column"),
+        in_quotes(layout_.names[count])));
+  }
+  const std::size_t first = block.cells.size();
+  if (first + width > limits::free_cells / 4) refuse_sparseness();
+  block.cells.resize(first + width);
+  std::copy_n(block.cells.data() + row.first, count, block.cells.data() + first);
+  row.first = static_cast<std::uint32_t>(first);
+  row.count = static_cast<std::uint32_t>(width);
+}
+
+void Feed::shape(std::size_t index) {
+  Block& block = current_[index];
+  TotalsWatch& totals = totals_by_block_[index] = {};
+  std::erase_if(block.rows, [&](const Row& row) { return is_skipped(block, row); });
+  for (Row& row : block.rows) {
+    if (row.count != layout_.width()) fit_to_width(block, row);
+    const Cells cells = block.cells_of(row).first(layout_.width());
+    if (repeats_header(cells, layout_)) {
+      throw DataError(
+          fmt::format("line {0} repeats the header, as when files are joined. Leave it out with "
+                      "--skip-lines {0}",
+                      row.line));
+    }
+    if (!options_.keep_totals && declared().empty()) totals.look_at(cells, row.line);
+  }
+}
+
+void Feed::check_round() {
+  for (std::size_t index = 0; index < current_count_; ++index) {
+    const std::vector<Row>& rows = current_[index].rows;
+    rows_ += rows.size();
+    if (!rows.empty()) last_line_ = rows.back().line;
+    totals_.merge(totals_by_block_[index]);
+  }
+  const std::size_t bytes = input_.reached();
+  if (rows_ * layout_.width() > limits::free_cells + bytes * limits::expansion) refuse_sparseness();
+  if (ahead_count_ == 0 && !failure_ahead_) totals_.check(last_line_, schema_);
+  team_.advance(static_cast<double>(bytes - std::exchange(bytes_reported_, bytes)));
+}
+
+}  // namespace weald

@@ -1,0 +1,40 @@
+// Where the table stands in a file, and what its columns are called, judged by the first rows.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "read/cells.h"
+#include "read/rows.h"
+
+namespace weald {
+
+struct HeadRow {
+  std::size_t line;
+  Cells cells;
+
+  /// Trimmed, and empty past the row's end.
+  std::string_view operator[](std::size_t column) const {
+    return column < cells.size() ? trimmed(cells[column]) : std::string_view();
+  }
+};
+
+struct Layout {
+  std::vector<std::string> header{};  ///< As spelled; made up if there is no header.
+  std::vector<std::string> names{};   ///< With blanks filled in and repeats renamed.
+  bool named = true;
+  std::size_t header_line = 0;
+  std::size_t first_line = 0;  ///< Rows that start above this line are not data.
+  Notes notes{};
+
+  std::size_t width() const { return names.size(); }
+};
+
+/// `head` holds the first rows that are not blank. The names in a `schema`, if there is one, help.
+Layout find_layout(std::span<const HeadRow> head, const ReadOptions& options, const Schema* schema);
+Layout declared_layout(std::span<const Declared> columns, const ReadOptions& options);
+
+}  // namespace weald

@@ -1,0 +1,75 @@
+#include "read/open_file.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "base/text.h"
+#include "table/names.h"
+
+namespace weald {
+
+OpenFile::OpenFile(const std::filesystem::path& path, ReadOptions read_options, const Schema* known,
+                   const Control& control, ReadReport& findings)
+    : options(std::move(read_options)),
+      schema(known),
+      report(findings = {}),
+      team(control),
+      input(path, team),
+      feed(input, options, schema, team, report) {
+  report.notes.insert(report.notes.end(), feed.layout().notes.begin(), feed.layout().notes.end());
+}
+
+std::vector<WantedColumn> OpenFile::schema_columns(const DatasetOptions* labelled) const {
+  const SchemaColumns found =
+      find_schema_columns(*schema, labelled, names(), feed.layout().named, Match::loose);
+  std::vector<WantedColumn> wanted;
+  const auto add = [&](const std::vector<std::size_t>& positions,
+                       const std::vector<Field>& fields) {
+    for (std::size_t i = 0; i < positions.size(); ++i) {
+      wanted.push_back({positions[i], fields[i].name, fields[i].type, &fields[i]});
+    }
+  };
+  add(found.features, schema->features);
+  add(found.targets, schema->targets);
+  if (found.weight) wanted.push_back({*found.weight, names()[*found.weight], ColumnType::numeric});
+  return wanted;
+}
+
+ColumnReader OpenFile::reader_of(std::vector<WantedColumn> wanted) {
+  return {std::move(wanted), feed, options, report, team};
+}
+
+Table OpenFile::read_whole(ColumnReader& reader) {
+  bool is_first_pass = true;
+  const auto pass = [&](const ColumnReader::Visit& visit) {
+    ReadReport repeated;
+    std::optional<Feed> again;
+    Feed& rows = std::exchange(is_first_pass, false)
+                     ? feed
+                     : again.emplace(input, options, schema, team, repeated);
+    while (rows.next()) visit(rows.blocks());
+  };
+  Table table(reader.read(pass, report), feed.layout().named);
+  if (!options.keep_totals && feed.declared().empty()) {
+    check_last_row_is_not_sums(table, feed.last_line());
+  }
+  return table;
+}
+
+void note_empty_columns(ReadReport& report) {
+  std::vector<std::string> empty;
+  for (const ColumnReport& column : report.columns) {
+    if (report.rows > 1 && column.missing == report.rows) empty.push_back(column.name);
+  }
+  if (!empty.empty()) report.notes.push_back("there are no values in " + quoted_list(empty));
+}
+
+std::string file_label(const std::filesystem::path& path, const ReadReport& report) {
+  std::string file = path == "-" ? "standard input" : path.string();
+  if (report.sheets.size() < 2 || report.sheet.empty()) return file;
+  return fmt::format("{}, sheet {} (--sheet chooses among {})", file, in_quotes(report.sheet),
+                     quoted_list(report.sheets));
+}
+
+}  // namespace weald

@@ -1,0 +1,48 @@
+// What the whole-file readers and the batch reader share.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "read/columns.h"
+#include "weald/error.h"
+#include "weald/read.h"
+
+namespace weald {
+
+/// An open file whose layout is known.
+struct OpenFile {
+  OpenFile(const std::filesystem::path& path, ReadOptions read_options, const Schema* known,
+           const Control& control, ReadReport& findings);
+
+  const std::vector<std::string>& names() const { return feed.layout().names; }
+  /// The schema's features, and its targets and a weight too if `labelled` is given.
+  std::vector<WantedColumn> schema_columns(const DatasetOptions* labelled) const;
+  ColumnReader reader_of(std::vector<WantedColumn> wanted);
+  Table read_whole(ColumnReader& reader);
+
+  ReadOptions options;
+  const Schema* schema;
+  ReadReport& report;
+  Team team;
+  Input input;
+  Feed feed;
+};
+
+void note_empty_columns(ReadReport& report);
+
+/// The file's name, and its sheet's if there is a choice.
+std::string file_label(const std::filesystem::path& path, const ReadReport& report);
+
+/// Runs `work`, and puts the file's name before any complaint about its contents.
+template <class Work>
+auto naming_file(const std::filesystem::path& path, const ReadReport& report, Work work) {
+  try {
+    return work();
+  } catch (const DataError& error) {
+    throw DataError(file_label(path, report) + ": " + error.what());
+  }
+}
+
+}  // namespace weald

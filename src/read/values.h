@@ -1,0 +1,87 @@
+// Columns of numbers and dates: whether a column is one, and under which convention.
+//
+// A column's own cells settle its convention if they can, and the file's other columns otherwise.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "read/cells.h"
+#include "read/words.h"
+
+namespace weald {
+
+/// How to read a column's cells one by one, without seeing the others.
+struct Rule {
+  ColumnType type = ColumnType::numeric;
+  Convention convention = 0;
+  bool is_sure = false;       ///< If not, a cell that the conventions read differently is refused.
+  bool has_mattered = false;  ///< Some cell would not read the same under the other convention.
+  bool takes_padded = false;  ///< If not, `007` is refused, as it may be a code.
+};
+
+class ValueReader {
+ public:
+  ValueReader(const ReadOptions& options, std::optional<char> separator);
+
+  const MissingMarkers& missing() const { return missing_; }
+
+  /// Numbers and dates win if most cells are those, whatever strays stand among them.
+  /// `as_classes` asks for categories unless every cell is a number of its own.
+  ColumnType type_of(const Words& words, bool as_classes = false) const;
+  /// Takes note of the convention that a column shows, for the others.
+  void learn_from(const Words& words, ColumnType type);
+  /// A rule for the column that `sample` starts.
+  Rule rule_for(const Words& sample, ColumnType type) const;
+
+  /// False if the cell cannot be read without the rest of its column.
+  bool read(std::string_view cell, const Rule& rule, double& value) const {
+    const bool is_short_safe = rule.type == ColumnType::numeric && !has_value_markers_ &&
+                               (rule.is_sure || dots_are_decimal_);
+    const char mark = rule.convention == decimal_comma ? ',' : '.';
+    return (is_short_safe && parse_short_number(cell, mark, value)) ||
+           read_slowly(cell, rule, value);
+  }
+
+  /// The value of each word, or a DataError. A sure `rule` is kept to; another is settled.
+  std::vector<double> read_all(const Words& words, const std::string& name, Rule& rule,
+                               bool is_known_type) const;
+
+ private:
+  struct Tally;
+  struct Habit {
+    std::optional<Convention> chosen{};
+    std::array<bool, 2> seen{};
+  };
+
+  bool read_slowly(std::string_view cell, const Rule& rule, double& value) const;
+  std::optional<double> parse(std::string_view text, ColumnType type, Convention convention) const;
+  Tally tally(const Words& words, ColumnType type) const;
+  Rule rule_from(const Tally& tally, ColumnType type) const;
+  bool is_doubt_harmless(const Words& words, const Tally& tally, ColumnType type) const;
+  void check_one_unit(const Words& words, const std::string& name) const;
+
+  MissingMarkers missing_;
+  bool has_value_markers_;
+  bool drops_units_;
+  std::optional<char> separator_;
+  bool dots_are_decimal_;  ///< Those who write decimal commas do not separate cells with commas.
+  Habit numbers_, dates_;
+};
+
+/// Calls `visit(word, trimmed text)` on the words that are not missing.
+template <class Visit>
+void for_each_filled(const Words& words, const MissingMarkers& missing, Visit visit) {
+  for (std::size_t word = 0; word < words.size(); ++word) {
+    const std::string_view text = trimmed(words[word]);
+    if (!missing.has(text)) visit(word, text);
+  }
+}
+
+/// `line 7, column 'x'`: where a word first stands.
+std::string place_of(const Words& words, std::size_t word, const std::string& column);
+
+}  // namespace weald
