@@ -51,7 +51,9 @@ struct ColumnReport {
   ColumnType type = ColumnType::numeric;
   std::size_t missing = 0;
   std::size_t categories = 0;
-  std::string spelling{};  ///< If not the plain one: `decimal comma`, `day first`, ...
+  double least = 0;  ///< Of numbers and dates; above `greatest` if all are missing.
+ double greatest = 0;
+ std::string spelling{};  ///< If not the plain one: `decimal comma`, `day first`, ...
 };
 
 /// How a file was read.

@@ -9,6 +9,7 @@
 #include <set>
 #include <utility>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "read/categories.h"
 #include "read/in_order.h"
@@ -84,7 +85,22 @@ struct ColumnReader::Builder {
   Words words;
   std::vector<std::int32_t> codes;  ///< Each row's word.
   std::size_t missing = 0;
-  Notes notes;
+double least = infinity;
+double greatest = -infinity;
+Notes notes;
+
+void summarize(std::span<const double> cells) {
+  std::size_t blanks = 0;
+  auto [low, high] = std::pair(least, greatest);
+  for (const double cell : cells) {
+    blanks += std::isnan(cell);
+    low = std::min(low, cell);
+    high = std::max(high, cell);
+  }
+  missing += blanks;
+  least = low;
+  greatest = high;
+}
 
   void add_words(const Block& block) {
     const std::string_view* cells = block.cells.data() + wanted.index;
@@ -230,7 +246,7 @@ Column ColumnReader::finish_values(Builder& builder, std::size_t rows) {
     }
     builder.gathers_words = false;
   }
-  builder.missing += std::count_if(numbers, numbers + rows, [](double x) { return std::isnan(x); });
+  builder.summarize({numbers, rows});
   return builder.numbers.release({builder.wanted.name, builder.type}, rows);
 }
 
@@ -272,7 +288,7 @@ std::vector<Column> ColumnReader::read(const Pass& pass, ReadReport& report) {
     columns.push_back(finished[columns.size()].value());
     const Field& field = columns.back().field();
     const Field& listed = builder.wanted.known != nullptr ? *builder.wanted.known : field;
-    report.columns.push_back({field.name, field.type, builder.missing, listed.categories.size(),
+    report.columns.push_back({field.name, field.type, builder.missing, listed.categories.size(), builder.least, builder.greatest,
                               field.is_categorical() ? "" : spelling_of(builder.rule)});
     for (std::string& note : std::exchange(builder.notes, {}))
       report.notes.push_back(std::move(note));
