@@ -27,7 +27,13 @@ class ModelError : public Error {
 /// A file that cannot be opened or written.
 class FileError : public Error {
  public:
-  using Error::Error;
+  explicit FileError(const std::string& message, int code = 0) : Error(message), code_(code) {}
+
+  /// The system's `errno`, or 0.
+  int code() const { return code_; }
+
+ private:
+  int code_;
 };
 
 /// An option with a bad value, or one that does not apply. The command and Python spell options

@@ -65,7 +65,8 @@ class NodeTable {
 /// The fall in impurity owed to each feature, as a share of each tree's, averaged over the trees.
 std::vector<double> impurity_importances(const Model& model);
 
-/// Identifies a dataset by its targets, its weights and a spread of its rows. Never 0.
+/// Identifies a dataset by its targets and a spread of its rows. The low 32 bits also take in its
+/// weights. Never 0.
 std::uint64_t fingerprint_of(const Dataset& data);
 
 }  // namespace weald

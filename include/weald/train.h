@@ -1,6 +1,9 @@
 // Training. The same data and options give the same model, whatever the threads or the processor.
 #pragma once
 
+#include <cstddef>
+#include <vector>
+
 #include "weald/control.h"
 #include "weald/model.h"
 #include "weald/options.h"
@@ -9,5 +12,8 @@
 namespace weald {
 
 Model train(const Dataset& data, const Options& options = {}, const Control& control = {});
+
+/// Each training row's weight in one tree, such as its bootstrap count. The features are not read.
+std::vector<double> tree_weights(const Model& model, std::size_t tree, const Dataset& data);
 
 }  // namespace weald

@@ -39,10 +39,13 @@ Team::~Team() {
   started_.notify_all();
 }
 
+std::size_t Team::worker() const {
+  return std::this_thread::get_id() == caller_ ? 0 : current_worker;
+}
+
 void Team::for_each(std::size_t count, const Task& task) {
   if (count <= 1 || in_loop_) {
-    const std::size_t worker = std::this_thread::get_id() == caller_ ? 0 : current_worker;
-    for (std::size_t index = 0; index < count; ++index) task(index, worker);
+    for (std::size_t index = 0; index < count; ++index) task(index, worker());
     return;
   }
   while (helpers_.size() + 1 < std::min(size_, count)) {

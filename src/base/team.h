@@ -28,6 +28,8 @@ class Team {
   Team& operator=(const Team&) = delete;
 
   std::size_t size() const { return size_; }
+  /// The worker that the calling thread is.
+  std::size_t worker() const;
 
   /// Runs the tasks 0 to `count - 1`, starting them in order, and rethrows the first exception.
   /// A loop of one task, or a loop inside another's task, runs inline.

@@ -78,7 +78,8 @@ std::vector<double> impurity_importances(const Model& model) {
     const NodeTable nodes(tree, model.schema, model.criterion);
     const auto cost = [&](NodeId id) { return nodes.weight(id) * nodes.impurity(id); };
     std::vector<double> falls(importances.size());
-    for (NodeId id = 0; id < tree.size(); ++id) {
+    // In preorder, so that the sums do not depend on how the nodes are numbered.
+    for (const NodeId id : preorder(tree)) {
       if (tree.is_leaf(id)) continue;
       double fall = cost(id);
       for (NodeId child = 0; child < tree.child_count(id); ++child) {

@@ -13,6 +13,7 @@ namespace weald {
 
 bool uses_bootstrap(const Options& options);
 
+/// As in scikit-learn, a bootstrap draws rows in proportion to their weights, and then counts them.
 class Sampler {
  public:
   /// Checks the row weights and the class weights.
@@ -20,6 +21,26 @@ class Sampler {
 
   /// Writes each row's weight in the tree with this seed: 0 for a row that is out of bag.
   void draw(std::uint64_t tree_seed, std::vector<double>& weights) const;
+
+  /// The rows that weigh nothing, rising.
+  const std::vector<std::uint32_t>& deleted_rows() const { return deleted_; }
+
+ private:
+  /// One column of Walker's alias table: it gives `row` with this chance, and otherwise `alias`.
+  struct Choice {
+    std::uint32_t row, alias;
+    double chance;
+  };
+
+  void prepare_bootstrap(const Options& options);
+
+  const Table& targets_;
+  std::size_t rows_;
+  bool balance_samples_;
+  std::vector<double> weights_;  ///< Empty when every row weighs 1.
+  std::vector<std::uint32_t> deleted_;
+  std::size_t draws_ = 0;  ///< 0 without a bootstrap.
+  std::vector<Choice> choices_;
 };
 
 }  // namespace weald

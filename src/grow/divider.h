@@ -1,0 +1,54 @@
+// Applies a chosen candidate: words it as a Split, and parts the node's rows among the children.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "grow/threshold.h"
+#include "split/finder.h"
+#include "split/node_rows.h"
+#include "weald/tree.h"
+
+namespace weald {
+
+class Divider {
+ public:
+  Divider(const Training& training, RowPool& pool)
+      : table_(training.table), short_thresholds_(training.recipe.exact), pool_(pool) {}
+
+  /// Uses up `rows`. `codes` are theirs for the candidate's feature. The split and `children()`
+  /// are valid until the next call.
+  Split divide(const NodeRows& rows, const Candidate& candidate, const Code* codes);
+  /// By branch. An empty one has no memory to release.
+  std::span<const NodeRows> children() const { return children_; }
+
+  double threshold_between(double below, double above) const {
+    return short_thresholds_ ? short_midway(below, above) : midway(below, above);
+  }
+
+ private:
+  static constexpr std::uint32_t every_branch = Split::every_branch;
+
+  void route_rows(const NodeRows& rows, const Candidate& candidate, const Code* codes,
+                  Split& split);
+  double route_by_threshold(const NodeRows& rows, const Candidate& candidate, std::uint32_t missing,
+                            std::uint32_t missing_branch);
+  std::uint32_t mark_first_branch(std::size_t size);
+  void part_in_two(const NodeRows& rows, std::uint32_t marked);
+  void part_among_many(const NodeRows& rows, std::size_t count);
+
+  const CodedTable& table_;
+  bool short_thresholds_;
+  RowPool& pool_;
+  const kernels::RowKernels& kernels_ = kernels::row_kernels();
+
+  std::vector<NodeRows> children_;
+  Buffer<std::uint64_t> marks_;
+  Buffer<std::uint32_t> branches_;  ///< Each row's cell, and then its branch.
+  std::vector<std::uint8_t> is_listed_;
+  std::vector<double> values_, shares_;
+};
+
+}  // namespace weald

@@ -1,0 +1,276 @@
+#include "grow/grower.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "split/random_cuts.h"
+
+namespace weald {
+namespace {
+
+// A node carries its codes once they fit in about this much cache.
+constexpr std::size_t carried_bytes = std::size_t{1} << 20;
+constexpr std::size_t rows_between_reports = std::size_t{1} << 15;
+// A subtree this small is not worth a task.
+constexpr std::size_t least_rows_aside = 32;
+
+/// The limits of a child, if the feature split on holds the prediction rising or falling.
+Bounds child_bounds(Bounds bounds, const Candidate& candidate, int direction, std::size_t branch) {
+  if (direction == 0) return bounds;
+  const bool is_lower = (branch == 0) == (direction > 0);
+  (is_lower ? bounds.high : bounds.low) =
+      std::midpoint(candidate.left_value, candidate.right_value);
+  return bounds;
+}
+
+}  // namespace
+
+Grower::Grower(const Training& training, Team& team)
+    : training_(training),
+      recipe_(training.recipe),
+      team_(team),
+      pool_(training.targets.outputs.size() == 1 && training.targets.has_classes(),
+            training.targets.outputs.size() == 1 && !training.targets.has_classes()),
+      searcher_(training, team),
+      divider_(training, pool_),
+      has_simple_rows_(training.targets.outputs.size() == 1 && recipe_.monotonic.empty() &&
+                       recipe_.choice == Recipe::Choice::binary &&
+                       recipe_.criterion <= Criterion::squared_error &&
+                       recipe_.min_leaf_rows == 1 && recipe_.min_split_rows <= 2 &&
+                       recipe_.min_leaf_share == 0 && recipe_.min_gain_share == 0),
+      stores_split_summaries_(recipe_.criterion == Criterion::absolute_error ||
+                              !recipe_.monotonic.empty()) {
+  const std::size_t width = training.table.width();
+  const std::size_t ratio = kernels::row_kernels().moves_per_fetch;
+  if (!training.table.is_sparse() && width <= ratio * recipe_.features_per_split) {
+    most_carried_rows_ = carried_bytes / (width * sizeof(Code));
+  }
+}
+
+std::pair<Bud, TreeTotals> Grower::plant(std::span<const double> weights) {
+  NodeRows rows = pool_.allocate(weights.size(), 0);
+  rows.size = 0;
+  for (const std::uint32_t row : training_.targets.order) {
+    rows.arrays.rows[rows.size] = row;
+    rows.size += weights[row] > 0 ? 1 : 0;
+  }
+  const Targets::Output& output = training_.targets.outputs.front();
+  TreeTotals totals{rows.size, 0, true};
+  for (std::size_t place = 0; place < rows.size; ++place) {
+    const std::uint32_t row = rows.ids()[place];
+    const double weight = rows.arrays.weights[place] = weights[row];
+    totals.weight += weight;
+    totals.whole_weights &= static_cast<std::int32_t>(std::min(weight, 0x1p30)) == weight;
+    if (rows.has_labels) rows.arrays.codes[place] = output.labels[row];
+    if (rows.arrays.targets != nullptr) rows.arrays.targets[place] = output.values[row];
+  }
+  totals.whole_weights &= totals.weight < 0x1p30;
+  return {{rows}, totals};
+}
+
+Tree Grower::grow(Bud root, const TreeTotals& totals, std::uint64_t seed, const Sharing& sharing) {
+  totals_ = totals;
+  searcher_.restart(seed);
+  tree_.clear();
+  root.id = 0;
+  buds_.assign(1, root);
+  recipe_.max_leaves == Recipe::unlimited ? grow_depth_first(sharing) : grow_best_first(sharing);
+  report_progress();
+  return tree_;  // The copy has no spare capacity, and `tree_` keeps its memory for the next.
+}
+
+void Grower::grow_depth_first(const Sharing& sharing) {
+  while (!buds_.empty()) {
+    Bud bud = buds_.back();
+    buds_.pop_back();
+    if (bud.rows.size <= sharing.subtree_rows && bud.rows.size >= least_rows_aside) {
+      sharing.aside->push_back(bud);
+    } else if (bud.rows.size == 2 && has_simple_rows_ && split_pair(bud)) {
+      continue;
+    } else if (const Candidate* candidate = examine(bud, sharing)) {
+      split(bud, *candidate, searcher_.searched_codes(candidate->feature));
+    } else {
+      make_leaf(bud);
+    }
+  }
+}
+
+void Grower::grow_best_first(const Sharing& sharing) {
+  struct Ready {
+    Bud bud;
+    Candidate candidate;
+    double gain;
+
+    bool operator<(const Ready& other) const {
+      return gain != other.gain ? gain < other.gain : bud.id > other.bud.id;
+    }
+  };
+  std::vector<Ready> heap;
+  NodeTargets& node = searcher_.node();
+  for (std::size_t leaves = 1;; ++leaves) {
+    for (Bud& bud : buds_) {
+      if (Candidate* candidate = examine(bud, sharing)) {
+        const double gain = node.real_gain(candidate->gain);
+        heap.push_back({bud, std::move(*candidate), gain});
+        std::push_heap(heap.begin(), heap.end());
+      } else {
+        make_leaf(bud);
+      }
+    }
+    buds_.clear();
+    if (heap.empty() || leaves == recipe_.max_leaves) break;
+    std::pop_heap(heap.begin(), heap.end());
+    const Ready& best = heap.back();
+    node.look_at(best.bud.rows);
+    split(best.bud, best.candidate, searcher_.codes_of(best.candidate.feature, best.bud.rows));
+    heap.pop_back();
+  }
+  for (const Ready& ready : heap) {
+    node.look_at(ready.bud.rows);
+    make_leaf(ready.bud);
+  }
+}
+
+/// The bud's split, or null if it is to be a leaf. It leaves the searcher looking at the bud.
+Candidate* Grower::examine(Bud& bud, const Sharing& sharing) {
+  NodeTargets& node = searcher_.node();
+  const bool may_split = bud.depth < recipe_.max_depth && bud.rows.size >= recipe_.min_split_rows;
+  if (may_split) carry_codes_if_quicker(bud.rows);
+  node.look_at(bud.rows);
+  if (!may_split || node.is_pure()) return nullptr;
+  if ((rows_searched_ += bud.rows.size) > rows_between_reports) report_progress();
+
+  const NodeLimits limits{recipe_.min_leaf_share * totals_.weight, totals_.whole_weights,
+                          bud.bounds};
+  Candidate* candidate = searcher_.search(limits, sharing.crew);
+  if (candidate == nullptr || recipe_.min_gain_share == 0) return candidate;
+  const double gain = node.real_gain(candidate->gain + node.tolerance());
+  return gain >= recipe_.min_gain_share * totals_.weight ? candidate : nullptr;
+}
+
+void Grower::carry_codes_if_quicker(NodeRows& rows) {
+  if (rows.carried() > 0 || rows.size > most_carried_rows_) return;
+  const NodeRows loaded = pool_.allocate(rows.size, training_.table.width());
+  const kernels::RowArrays &from = rows.arrays, &to = loaded.arrays;
+  std::copy_n(from.weights, rows.size, to.weights);
+  std::copy_n(from.rows, rows.size, to.rows);
+  if (from.targets != nullptr) std::copy_n(from.targets, rows.size, to.targets);
+  if (rows.has_labels) std::copy_n(from.codes, rows.size, to.codes);
+  searcher_.load_carried(loaded);
+  pool_.release(std::exchange(rows, loaded));
+}
+
+/// A third of a full tree's splits part two rows, and any feature that tells them apart is best.
+/// Returns false if the pair needs the general search after all.
+bool Grower::split_pair(const Bud& bud) {
+  const NodeRows& rows = bud.rows;
+  const bool same_target = rows.has_labels ? rows.labels()[0] == rows.labels()[1]
+                                           : rows.arrays.targets[0] == rows.arrays.targets[1];
+  if (same_target || bud.depth >= recipe_.max_depth) return false;
+  const CodedTable& table = training_.table;
+  for (std::size_t drawn = 0; drawn < table.width(); ++drawn) {
+    const std::uint32_t feature = searcher_.draw_feature(drawn);
+    const auto code_at = [&](std::size_t place) {
+      return rows.carried() > 0 ? rows.carried_codes(feature)[place]
+                                : table.code(feature, rows.ids()[place]);
+    };
+    const Code codes[] = {code_at(0), code_at(1)};
+    const Levels& levels = table.levels(feature);
+    if (codes[0] == codes[1] && !levels.is_coarse()) continue;
+    const std::size_t left = codes[1] < codes[0] ? 1 : 0;
+    const std::size_t right = 1 - left;
+    const bool needs_ranks = levels.is_coarse() && (recipe_.exact || codes[0] == codes[1]);
+    if (needs_ranks || levels.is_categorical() || codes[right] == levels.missing_code()) break;
+
+    double threshold = missing_cell;
+    if (recipe_.random_cuts) {
+      RandomCut cut = draw_cut(levels, {codes[left], codes[right]}, searcher_.random());
+      const bool parts_them = cut.threshold >= levels.highest(codes[left]) &&
+                              cut.threshold < levels.lowest(codes[right]);
+      if (parts_them) threshold = cut.threshold;
+    }
+    if (std::isnan(threshold)) {
+      threshold =
+          divider_.threshold_between(levels.highest(codes[left]), levels.lowest(codes[right]));
+    }
+    const bool left_is_heavier = rows.weights()[left] > rows.weights()[right];
+    const NodeId first =
+        tree_.set_split(bud.id, {.feature = feature,
+                                 .threshold = threshold,
+                                 .missing = left_is_heavier ? Missing::first : Missing::second});
+    make_leaf_of_row(first, rows, left);
+    make_leaf_of_row(first + 1, rows, right);
+    pool_.release(rows);
+    return true;
+  }
+  return false;
+}
+
+void Grower::split(const Bud& bud, const Candidate& candidate, const Code* codes) {
+  if (stores_split_summaries_) tree_.set_split_summary(bud.id, summarise(bud));
+  // An empty branch predicts as its parent does.
+  const bool is_multiway =
+      candidate.kind == SplitKind::category || candidate.kind == SplitKind::value;
+  const Summary empty{.entries = is_multiway ? summarise(bud).entries : std::span<const Entry>()};
+
+  const NodeId first = tree_.set_split(bud.id, divider_.divide(bud.rows, candidate, codes));
+  const auto children = divider_.children();
+  const int direction = recipe_.monotonic.empty() ? 0 : recipe_.monotonic[candidate.feature];
+  // The smaller of two goes on top, to be grown first: few buds then wait, and it is in the cache.
+  const NodeId flip = children.size() == 2 && children[0].size < children[1].size ? 1 : 0;
+  for (NodeId turn = 0; turn < children.size(); ++turn) {
+    const NodeId branch = turn ^ flip;
+    const NodeRows& rows = children[branch];
+    if (rows.size == 0) {
+      tree_.set_leaf(first + branch, empty);
+    } else if (rows.size == 1 && has_simple_rows_) {
+      make_leaf_of_row(first + branch, rows, 0);
+      pool_.release(rows);
+    } else {
+      buds_.push_back({rows, first + branch, bud.depth + 1,
+                       child_bounds(bud.bounds, candidate, direction, branch)});
+    }
+  }
+}
+
+void Grower::make_leaf(const Bud& bud) {
+  tree_.set_leaf(bud.id, summarise(bud));
+  rows_finished_ += bud.rows.size;
+  pool_.release(bud.rows);
+}
+
+void Grower::make_leaf_of_row(NodeId id, const NodeRows& rows, std::size_t place) {
+  const Entry entry =
+      rows.has_labels ? Entry{rows.labels()[place], 1} : Entry{0, rows.arrays.targets[place]};
+  tree_.set_leaf(id, {rows.weights()[place], 1, 0, {&entry, 1}});
+  ++rows_finished_;
+}
+
+/// Of the bud that the searcher is looking at.
+Summary Grower::summarise(const Bud& bud) {
+  Summary summary = searcher_.node().summary();
+  if (recipe_.choice == Recipe::Choice::gain_ratio) summary.rows = summary.weight;
+  if (recipe_.monotonic.empty()) return summary;
+
+  // The limits hold the value, or the share of the second of two classes.
+  const Entry last = summary.entries.back();
+  const bool has_classes = bud.rows.has_labels;
+  const double free_value = has_classes && last.slot == 0 ? 0 : last.value;
+  const double value = std::clamp(free_value, bud.bounds.low, bud.bounds.high);
+  if (value == free_value) return summary;
+  entries_.clear();
+  if (has_classes && value < 1) entries_.push_back({0, 1 - value});
+  if (!has_classes || value > 0) entries_.push_back({has_classes ? 1U : 0U, value});
+  summary.entries = entries_;
+  return summary;
+}
+
+void Grower::report_progress() {
+  rows_searched_ = 0;
+  team_.advance(static_cast<double>(std::exchange(rows_finished_, 0)) /
+                static_cast<double>(totals_.rows));
+}
+
+}  // namespace weald

@@ -1,0 +1,80 @@
+// The one loop that grows every kind of tree: take a node, search it, and split it or end it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/team.h"
+#include "grow/divider.h"
+#include "grow/searcher.h"
+#include "split/finder.h"
+#include "weald/tree.h"
+
+namespace weald {
+
+/// A node that is yet to be grown.
+struct Bud {
+  NodeRows rows;
+  NodeId id = 0;
+  std::uint32_t depth = 0;
+  Bounds bounds{};
+};
+
+/// What holds for every node of one tree.
+struct TreeTotals {
+  std::size_t rows = 0;
+  double weight = 0;
+  bool whole_weights = false;
+};
+
+/// One worker's means of growing trees. It reports one unit of progress for each whole tree.
+class Grower {
+ public:
+  Grower(const Training& training, Team& team);
+
+  Searcher& searcher() { return searcher_; }
+
+  /// The root for these row weights, and what follows from them.
+  std::pair<Bud, TreeTotals> plant(std::span<const double> weights);
+
+  /// How the top of a tree is grown with help.
+  struct Sharing {
+    std::span<Searcher* const> crew{};
+    std::size_t subtree_rows = 0;       ///< Buds of this size or less are set aside...
+    std::vector<Bud>* aside = nullptr;  ///< ...here, for a task of their own.
+  };
+  /// The subtree from `root`, whose memory it takes over.
+  Tree grow(Bud root, const TreeTotals& totals, std::uint64_t seed, const Sharing& sharing);
+
+ private:
+  void grow_depth_first(const Sharing& sharing);
+  void grow_best_first(const Sharing& sharing);
+  Candidate* examine(Bud& bud, const Sharing& sharing);
+  void carry_codes_if_quicker(NodeRows& rows);
+  bool split_pair(const Bud& bud);
+  void split(const Bud& bud, const Candidate& candidate, const Code* codes);
+  void make_leaf(const Bud& bud);
+  void make_leaf_of_row(NodeId id, const NodeRows& rows, std::size_t place);
+  Summary summarise(const Bud& bud);
+  void report_progress();
+
+  const Training& training_;
+  const Recipe& recipe_;
+  Team& team_;
+  RowPool pool_;
+  Searcher searcher_;
+  Divider divider_;
+  bool has_simple_rows_;  ///< Leaves of one row, and splits of two, need no summing or search.
+  bool stores_split_summaries_;
+  std::size_t most_carried_rows_ = 0;
+
+  TreeTotals totals_;
+  Tree tree_;
+  std::vector<Bud> buds_;
+  std::vector<Entry> entries_;
+  std::size_t rows_searched_ = 0, rows_finished_ = 0;
+};
+
+}  // namespace weald

@@ -1,0 +1,128 @@
+#include "grow/searcher.h"
+
+#include <algorithm>
+#include <iterator>
+#include <numeric>
+
+namespace weald {
+namespace {
+
+// Features are fetched and searched in batches of about this many codes, which bounds the scratch
+// memory and the time between checkpoints.
+constexpr std::size_t batch_codes = std::size_t{1} << 21;
+// Searching so many codes takes tens of microseconds: worth a checkpoint, or a second thread.
+constexpr std::size_t sizeable_codes = std::size_t{1} << 13;
+
+}  // namespace
+
+Searcher::Searcher(const Training& training, Team& team)
+    : table_(training.table),
+      recipe_(training.recipe),
+      team_(team),
+      node_(training.targets, recipe_.criterion),
+      finder_(recipe_.choice == Recipe::Choice::binary ? make_binary_finder(training)
+                                                       : make_multiway_finder(training)),
+      in_column_order_(recipe_.exact && recipe_.features_per_split == table_.width()),
+      all_features_(table_.width()),
+      columns_(recipe_.features_per_split) {
+  std::iota(all_features_.begin(), all_features_.end(), 0);
+}
+
+void Searcher::restart(std::uint64_t seed) {
+  random_ = Random(seed);
+  deck_ = all_features_;
+  if (!in_column_order_ && recipe_.features_per_split == deck_.size()) {
+    random_.shuffle(std::span(deck_));
+  }
+}
+
+Features Searcher::draw_features(std::size_t drawn, std::size_t count) {
+  // When all are searched, their order only settles ties, and one swap a node keeps it mixed.
+  const std::size_t shuffled = count == deck_.size() ? 1 : count;
+  for (std::size_t i = drawn; i < drawn + shuffled; ++i) draw_feature(i);
+  return std::span(deck_).subspan(drawn, count);
+}
+
+std::size_t Searcher::batch_size() const {
+  const std::size_t quota = recipe_.features_per_split;
+  return quota * node_.size() <= batch_codes ? quota : batch_codes / node_.size() + 1;
+}
+
+Candidate* Searcher::search(const NodeLimits& limits, std::span<Searcher* const> crew) {
+  if (!finder_->start(node_, limits)) return nullptr;
+  for (std::size_t drawn = 0; drawn < deck_.size(); drawn += recipe_.features_per_split) {
+    Features features =
+        draw_features(drawn, std::min(recipe_.features_per_split, deck_.size() - drawn));
+    found_.clear();
+    if (!crew.empty() && features.size() * node_.size() >= sizeable_codes) {
+      search_together(features, limits, crew);
+    } else {
+      for (const std::size_t batch = batch_size(); features.size() > batch;) {
+        search_batch(features.first(batch), found_);
+        features = features.subspan(batch);
+      }
+      search_batch(features, found_);
+    }
+    if (Candidate* chosen = finder_->choose(found_)) return chosen;
+  }
+  return nullptr;
+}
+
+void Searcher::search_batch(Features features, std::vector<Candidate>& found) {
+  if (features.size() * node_.size() >= sizeable_codes) team_.checkpoint();
+  fetch(features, node_.rows());
+  finder_->search(features, {columns_.data(), features.size()}, random_, found);
+}
+
+void Searcher::search_together(Features features, const NodeLimits& limits,
+                               std::span<Searcher* const> crew) {
+  // The batches do not depend on the size of the crew, so neither can the result.
+  constexpr std::size_t batches_wanted = 12;
+  const std::size_t batch =
+      std::clamp<std::size_t>(features.size() / batches_wanted, 1, batch_size());
+  std::vector<std::vector<Candidate>> found((features.size() + batch - 1) / batch);
+  std::vector<char> started(crew.size());
+  team_.for_each(found.size(), [&](std::size_t index, std::size_t worker) {
+    Searcher& searcher = *crew[worker];
+    if (&searcher != this && started[worker] == 0) {
+      searcher.node_.look_at(node_.rows());
+      searcher.finder_->start(searcher.node_, limits);
+      started[worker] = 1;
+    }
+    const Features rest = features.subspan(index * batch);
+    searcher.search_batch(rest.first(std::min(batch, rest.size())), found[index]);
+  });
+  fetched_ = {};
+  for (auto& some : found) std::move(some.begin(), some.end(), std::back_inserter(found_));
+}
+
+void Searcher::fetch(Features features, const NodeRows& rows) {
+  fetched_ = features;
+  if (rows.carried() > 0) {
+    for (std::size_t i = 0; i < features.size(); ++i) columns_[i] = rows.carried_codes(features[i]);
+    return;
+  }
+  const std::size_t stride = round_up(rows.size, kernels::row_block);
+  Code* codes = codes_.reserve(features.size() * stride + kernels::row_block);
+  table_.fetch(features, rows.ids(), codes, stride, fetch_scratch_);
+  for (std::size_t i = 0; i < features.size(); ++i) columns_[i] = codes + i * stride;
+}
+
+const Code* Searcher::searched_codes(std::uint32_t feature) {
+  if (node_.rows().carried() > 0) return node_.rows().carried_codes(feature);
+  const auto found = std::find(fetched_.begin(), fetched_.end(), feature);
+  return found != fetched_.end() ? columns_[found - fetched_.begin()]
+                                 : codes_of(feature, node_.rows());
+}
+
+const Code* Searcher::codes_of(std::uint32_t feature, const NodeRows& rows) {
+  fetch(Features(all_features_).subspan(feature, 1), rows);
+  return columns_.front();
+}
+
+void Searcher::load_carried(const NodeRows& rows) {
+  table_.fetch(all_features_, rows.ids(), rows.carried_codes(0), rows.arrays.stride,
+               fetch_scratch_);
+}
+
+}  // namespace weald

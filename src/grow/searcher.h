@@ -1,0 +1,70 @@
+// Draws a node's features, brings their codes to hand, and has the finder search them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "base/random.h"
+#include "base/team.h"
+#include "split/finder.h"
+
+namespace weald {
+
+class Searcher {
+ public:
+  Searcher(const Training& training, Team& team);
+
+  /// Starts the random stream of a tree or a subtree.
+  void restart(std::uint64_t seed);
+  Random& random() { return random_; }
+  /// The node's next feature, when it has drawn `drawn` of them.
+  std::uint32_t draw_feature(std::size_t drawn);
+
+  NodeTargets& node() { return node_; }
+  /// The split for `node()`, or null; valid until the next search. As in scikit-learn, features are
+  /// drawn beyond the quota only while none has given a split. The searchers of `crew`, one for
+  /// each worker, share out the features; without any, this one works alone.
+  Candidate* search(const NodeLimits& limits, std::span<Searcher* const> crew);
+
+  /// One feature's codes for the rows last searched.
+  const Code* searched_codes(std::uint32_t feature);
+  /// The same for any rows.
+  const Code* codes_of(std::uint32_t feature, const NodeRows& rows);
+  /// Gives `rows`, which has room for them, the codes of every feature.
+  void load_carried(const NodeRows& rows);
+
+ private:
+  Features draw_features(std::size_t drawn, std::size_t count);
+  std::size_t batch_size() const;
+  void search_batch(Features features, std::vector<Candidate>& found);
+  void search_together(Features features, const NodeLimits& limits,
+                       std::span<Searcher* const> crew);
+  void fetch(Features features, const NodeRows& rows);
+
+  const CodedTable& table_;
+  const Recipe& recipe_;
+  Team& team_;
+  NodeTargets node_;
+  std::unique_ptr<Finder> finder_;
+  Random random_{0};
+  bool in_column_order_;
+  std::vector<std::uint32_t> all_features_, deck_;
+  std::vector<Candidate> found_;
+
+  Features fetched_;
+  std::vector<const Code*> columns_;
+  Buffer<Code> codes_;
+  std::vector<std::uint32_t> fetch_scratch_;
+};
+
+inline std::uint32_t Searcher::draw_feature(std::size_t drawn) {
+  if (!in_column_order_)
+    std::swap(deck_[drawn], deck_[drawn + random_.below(deck_.size() - drawn)]);
+  return deck_[drawn];
+}
+
+}  // namespace weald

@@ -1,0 +1,203 @@
+#include "kernels/cuts.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "kernels/instruction_set.h"
+#include "kernels/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cuts.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/bucket_cuts-inl.h"
+#include "kernels/given_cuts-inl.h"
+#include "kernels/small_cuts-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace weald::kernels::HWY_NAMESPACE {
+namespace {
+
+using Doubles = Tag<double>;
+
+HWY_INLINE hn::Vec<Doubles> moments_at(const CutProblem& problem, std::size_t row) {
+  const Doubles d;
+  const auto offsets = hn::Sub(hn::LoadU(d, problem.targets + row), hn::Set(d, problem.mean));
+  return hn::Mul(hn::Mul(offsets, hn::LoadU(d, problem.weights + row)), hn::Set(d, problem.scale));
+}
+
+/// Totals are added in row order, like the sums left of a cut, so that nothing is left over.
+template <class Sum>
+HWY_INLINE void total_classes(const CutProblem& problem, Addends<Sum>& addends) {
+  Sum* total = addends.totals.reserve(problem.runs.size());
+  const Sum* weights = addends.weights.data();
+  std::size_t begin = 0;
+  for (const ClassRun& run : problem.runs) {
+    *total++ = problem.whole_weights ? static_cast<Sum>(run.weight)
+                                     : std::accumulate(weights + begin, weights + run.end, Sum{});
+    begin = run.end;
+  }
+}
+
+void prepare_real(const CutProblem& problem, Addends<double>& addends) {
+  const Doubles d;
+  double* weights = addends.weights.reserve(small_node);
+  double* moments = addends.moments.reserve(small_node);
+  for (std::size_t row = 0; row < problem.size; row += hn::Lanes(d)) {
+    hn::Store(hn::LoadU(d, problem.weights + row), d, weights + row);
+    if (problem.targets != nullptr) hn::Store(moments_at(problem, row), d, moments + row);
+  }
+  if (problem.targets == nullptr) return total_classes(problem, addends);
+  double* totals = addends.totals.reserve(2);
+  totals[0] = std::accumulate(weights, weights + problem.size, 0.0);
+  totals[1] = std::accumulate(moments, moments + problem.size, 0.0);
+}
+
+void prepare_fixed(const CutProblem& problem, CutScratch& scratch) {
+  const Doubles d;
+  const hn::Rebind<std::int32_t, Doubles> fixed;
+  const std::size_t size = problem.size;
+  const std::size_t room = round_up(size, row_block) + row_block;
+  const auto scale = hn::Set(d, scratch.weight_scale);
+  // Lanes past the last row hold anything, and are zeroed before they are converted.
+  const auto to_fixed = [&](hn::Vec<Doubles> values, std::size_t row) HWY_ATTR {
+    return hn::DemoteTo(fixed, hn::Round(hn::IfThenElseZero(live_lanes(d, size - row), values)));
+  };
+  const auto weights_at = [&](std::size_t row) HWY_ATTR {
+    const auto scaled = hn::Mul(hn::LoadU(d, problem.weights + row), scale);
+    return to_fixed(hn::Max(scaled, hn::Set(d, 1)), row);
+  };
+
+  std::int32_t* weights = scratch.fixed.weights.reserve(room);
+  if (problem.targets == nullptr) {
+    for (std::size_t row = 0; row < size; row += hn::Lanes(d)) {
+      hn::Store(weights_at(row), fixed, weights + row);
+    }
+    return total_classes(problem, scratch.fixed);
+  }
+  std::int32_t* moments = scratch.fixed.moments.reserve(room);
+  std::int32_t* pairs = scratch.pairs.reserve(2 * room);
+  auto weight_sums = hn::Zero(fixed);
+  auto moment_sums = hn::Zero(fixed);
+  for (std::size_t row = 0; row < size; row += hn::Lanes(d)) {
+    const auto row_weights = weights_at(row);
+    const auto row_moments = to_fixed(moments_at(problem, row), row);
+    hn::Store(row_weights, fixed, weights + row);
+    hn::Store(row_moments, fixed, moments + row);
+    if (size > small_node) hn::StoreInterleaved2(row_weights, row_moments, fixed, pairs + 2 * row);
+    weight_sums = hn::Add(weight_sums, row_weights);
+    moment_sums = hn::Add(moment_sums, row_moments);
+  }
+  std::int32_t* totals = scratch.fixed.totals.reserve(2);
+  totals[0] = hn::GetLane(hn::SumOfLanes(fixed, weight_sums));
+  totals[1] = hn::GetLane(hn::SumOfLanes(fixed, moment_sums));
+}
+
+void prepare_class_cells(const CutProblem& problem, CutScratch& scratch) {
+  const Tag<Code> d;
+  Code* cells = scratch.class_cells.reserve(round_up(problem.size, row_block) + row_block);
+  std::size_t begin = 0;
+  Code cell = 0;
+  for (const ClassRun& run : problem.runs) {
+    for (std::size_t row = begin; row < run.end; row += hn::Lanes(d)) {
+      hn::StoreU(hn::Set(d, cell), d, cells + row);
+    }
+    begin = run.end;
+    cell += bucket_tile;
+  }
+}
+
+/// The score of leaving the node whole.
+template <class Sum>
+HWY_INLINE double parent_score(const CutProblem& problem, const Sum* totals) {
+  if (problem.measure == Measure::variance) {
+    return static_cast<double>(totals[1]) * totals[1] / totals[0];
+  }
+  const bool gini = problem.measure == Measure::gini;
+  double weight = 0;
+  double terms = 0;
+  for (std::size_t channel = 0; channel < problem.runs.size(); ++channel) {
+    const double total = totals[channel];
+    weight += total;
+    terms += total * (gini ? total : std::log2(total));
+  }
+  return gini ? terms / weight : terms - weight * std::log2(weight);
+}
+
+void prepare(const CutProblem& problem, CutScratch& scratch) {
+  const bool small = problem.size <= small_node;
+  if (problem.exact && small) {
+    scratch.weight_scale = 1;
+    prepare_real(problem, scratch.real);
+    scratch.parent_score = parent_score(problem, scratch.real.totals.data());
+    return;
+  }
+  scratch.weight_scale = problem.whole_weights ? 1 : 0x1p30 / problem.weight;
+  prepare_fixed(problem, scratch);
+  scratch.parent_score = parent_score(problem, scratch.fixed.totals.data());
+  if (!small && problem.targets == nullptr) prepare_class_cells(problem, scratch);
+}
+
+template <class Real, Measure measure, class Sum>
+HWY_NOINLINE Cut search_small(const CutProblem& problem, CutScratch& scratch, Addends<Sum>& addends,
+                              Columns columns) {
+  return SmallCuts<Real, measure>(problem, scratch, addends, columns.size()).search(columns);
+}
+
+template <class Real, Measure measure>
+HWY_NOINLINE Cut search_buckets(const CutProblem& problem, CutScratch& scratch, Columns columns) {
+  return BucketCuts<Real, measure>(problem, scratch).search(columns);
+}
+
+template <Measure measure>
+HWY_INLINE Cut search(const CutProblem& problem, CutScratch& scratch, Columns columns) {
+  if (problem.size <= small_node) {
+    return problem.exact ? search_small<double, measure>(problem, scratch, scratch.real, columns)
+                         : search_small<float, measure>(problem, scratch, scratch.fixed, columns);
+  }
+  if constexpr (measure != Measure::variance) {
+    if (problem.exact) return search_buckets<double, measure>(problem, scratch, columns);
+  }
+  return search_buckets<float, measure>(problem, scratch, columns);
+}
+
+Cut best_cut(const CutProblem& problem, CutScratch& scratch, Columns columns) {
+  switch (problem.measure) {
+    case Measure::gini: return search<Measure::gini>(problem, scratch, columns);
+    case Measure::entropy: return search<Measure::entropy>(problem, scratch, columns);
+    default: return search<Measure::variance>(problem, scratch, columns);
+  }
+}
+
+Cut best_given_cut(const CutProblem& problem, CutScratch& scratch, Columns columns,
+                   const Code* cuts) {
+  switch (problem.measure) {
+    case Measure::gini: return search_given_cuts<Measure::gini>(problem, scratch, columns, cuts);
+    case Measure::entropy:
+      return search_given_cuts<Measure::entropy>(problem, scratch, columns, cuts);
+    default: return search_given_cuts<Measure::variance>(problem, scratch, columns, cuts);
+  }
+}
+
+}  // namespace
+
+const CutKernels* cut_table() {
+  static constexpr CutKernels table{prepare, best_cut, best_given_cut};
+  return &table;
+}
+
+}  // namespace weald::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace weald::kernels {
+
+HWY_EXPORT(cut_table);
+
+const CutKernels& cut_kernels() {
+  instruction_set();
+  return *HWY_DYNAMIC_DISPATCH(cut_table)();
+}
+
+}  // namespace weald::kernels
+#endif

@@ -1,0 +1,99 @@
+// Kernels that find the best cut of a node among columns of codes (see rows.h).
+//
+// A small node tries every cut, without sorting. A larger one tries the edges of buckets that span
+// the node's own range of codes, so that resolution rises as the tree narrows.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+
+#include "base/buffer.h"
+#include "kernels/rows.h"
+
+namespace weald::kernels {
+
+enum class Measure : std::uint8_t { gini, entropy, variance };
+
+/// Trying every cut costs rows squared. It matches the cost of buckets at about this size.
+inline constexpr std::size_t small_node = 64;
+
+/// Targets are scaled so that their weighted offsets from the mean add up to twice this at most,
+/// in magnitude. Their sums then fit 32-bit integers, and do not depend on the order of adding.
+inline constexpr double moment_budget = 0x1p29;
+
+struct CutProblem {
+  Measure measure = Measure::gini;
+  /// Work in doubles. A large node must then have classes and whole weights.
+  bool exact = false;
+  bool whole_weights = false;  ///< And their total is below 2^30.
+  std::size_t size = 0;
+  const double* weights = nullptr;
+  double weight = 0;
+
+  std::span<const ClassRun> runs{};  ///< For gini and entropy.
+  const double* targets = nullptr;   ///< For variance, which is of `(target - mean) * scale`.
+  double mean = 0;
+  double scale = 1;
+
+  std::size_t min_rows = 1;  ///< On each side.
+  double min_weight = 0;
+  double tolerance = 0;  ///< Gains this close tie. The first column wins, then the lowest cut.
+
+  /// The buckets of a large node; 0 if it has too many classes for any. A column that spans no more
+  /// codes than this has every cut tried.
+  std::size_t buckets() const {
+    const std::size_t channels = std::max<std::size_t>(1, runs.size());
+    // A cell's index has 16 bits.
+    const std::size_t most = std::bit_floor(0x10000 / channels) & ~std::size_t{31};
+    // An exact search falls back on sorting, which costs as much as 16 cells for each row.
+    if (exact) return std::min({most, std::size_t{4096}, round_up(16 * size / channels, 32)});
+    return std::min(most, std::clamp<std::size_t>(std::bit_floor(size / 2), 32, 256));
+  }
+};
+
+struct Cut {
+  /// The fall in weight times impurity; -inf if no cut is allowed.
+  double gain = -std::numeric_limits<double>::infinity();
+  double left_weight = 0;
+  std::uint32_t column = 0;
+  Code code = 0;  ///< The left side is `code` and below.
+};
+
+/// One node's rows as the kernels add them up: in doubles, or in fixed point.
+template <class Sum>
+struct Addends {
+  Buffer<Sum> weights, moments;
+  Buffer<Sum> totals;  ///< For each class; or the weight and the moment.
+  Buffer<Sum> keys;    ///< Working space.
+};
+
+/// A worker's memory for the search. `prepare` fills it for one node.
+struct CutScratch {
+  Addends<std::int32_t> fixed;
+  Addends<double> real;
+  double weight_scale = 1;
+  double parent_score = 0;
+  Buffer<std::int32_t> pairs;       ///< Each row's weight and moment, side by side.
+  Buffer<Code> class_cells;         ///< Each row's offset in a histogram.
+  Buffer<std::int32_t> histograms;  ///< All zero between searches.
+  Buffer<float> float_scores;
+  Buffer<double> double_scores;
+};
+
+using Columns = std::span<const Code* const>;
+
+struct CutKernels {
+  void (*prepare)(const CutProblem& problem, CutScratch& scratch);
+  Cut (*best_cut)(const CutProblem& problem, CutScratch& scratch, Columns columns);
+  /// The best of one given cut for each column. Not for exact problems.
+  Cut (*best_given_cut)(const CutProblem& problem, CutScratch& scratch, Columns columns,
+                        const Code* cuts);
+};
+
+const CutKernels& cut_kernels();
+
+}  // namespace weald::kernels

@@ -1,0 +1,90 @@
+// Small vector helpers that the kernels share. Compiled once for each instruction set.
+
+#if defined(WEALD_KERNELS_LANES_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef WEALD_KERNELS_LANES_INL_H
+#undef WEALD_KERNELS_LANES_INL_H
+#else
+#define WEALD_KERNELS_LANES_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include "kernels/rows.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace weald::kernels::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// Vectors of at most 512 bits, which is what arrays are padded for.
+template <class T>
+using Tag = hn::CappedTag<T, 64 / sizeof(T)>;
+
+template <class D>
+HWY_INLINE std::uint64_t bits_of(D d, hn::Mask<D> mask) {
+  std::uint64_t bits = 0;
+  hn::StoreMaskBits(d, mask, reinterpret_cast<std::uint8_t*>(&bits));
+  return bits;
+}
+
+template <class D>
+HWY_INLINE hn::Mask<D> mask_of(D d, std::uint64_t bits) {
+  return hn::LoadMaskBits(d, reinterpret_cast<const std::uint8_t*>(&bits));
+}
+
+/// The lanes that hold rows when `remaining` are left.
+template <class D>
+HWY_INLINE hn::Mask<D> live_lanes(D d, std::size_t remaining) {
+  return hn::FirstN(d, HWY_MIN(remaining, hn::Lanes(d)));
+}
+
+template <class D>
+HWY_INLINE hn::TFromD<D> lowest_lane(D d, hn::Vec<D> v) {
+  return hn::GetLane(hn::MinOfLanes(d, v));
+}
+
+template <class D>
+HWY_INLINE hn::TFromD<D> highest_lane(D d, hn::Vec<D> v) {
+  return hn::GetLane(hn::MaxOfLanes(d, v));
+}
+
+/// Each lane plus all the lanes before it.
+template <class D, std::size_t distance = 1>
+HWY_INLINE hn::Vec<D> running_sums(D d, hn::Vec<D> v) {
+  if constexpr (distance >= hn::MaxLanes(D())) {
+    return v;
+  } else {
+    const auto source = hn::Max(hn::Iota(d, -static_cast<int>(distance)), hn::Zero(d));
+    const auto earlier = hn::TableLookupLanes(v, hn::IndicesFromVec(d, source));
+    const auto has_earlier = hn::Gt(hn::Iota(d, 1), hn::Set(d, distance));
+    return running_sums<D, 2 * distance>(d, hn::Add(v, hn::IfThenElseZero(has_earlier, earlier)));
+  }
+}
+
+HWY_INLINE CodeRange code_range(const Code* codes, std::size_t size) {
+  const Tag<Code> d;
+  auto low = hn::Set(d, codes[0]);
+  auto high = low;
+  std::size_t i = 0;
+  for (; i + hn::Lanes(d) < size; i += hn::Lanes(d)) {
+    low = hn::Min(low, hn::LoadU(d, codes + i));
+    high = hn::Max(high, hn::LoadU(d, codes + i));
+  }
+  const auto last = hn::IfThenElse(hn::FirstN(d, size - i), hn::LoadU(d, codes + i), low);
+  return {lowest_lane(d, hn::Min(low, last)), highest_lane(d, hn::Max(high, last))};
+}
+
+HWY_INLINE std::size_t count_up_to(const Code* codes, std::size_t size, Code cut) {
+  const Tag<Code> d;
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < size; i += hn::Lanes(d)) {
+    const auto above = hn::Gt(hn::LoadU(d, codes + i), hn::Set(d, cut));
+    count += hn::CountTrue(d, hn::AndNot(above, live_lanes(d, size - i)));
+  }
+  return count;
+}
+
+}  // namespace weald::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,182 @@
+#include "kernels/rows.h"
+
+#include <bit>
+
+#include "kernels/instruction_set.h"
+#include "kernels/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/rows.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace weald::kernels::HWY_NAMESPACE {
+namespace {
+
+using Doubles = Tag<double>;
+
+/// A sum kept in eight stripes whatever the vector width, so that it always rounds the same way.
+class StripedSum {
+ public:
+  static constexpr std::size_t stripes = 8;
+  static constexpr std::size_t lanes = hn::MaxLanes(Doubles());
+
+  HWY_INLINE StripedSum() {
+    for (auto& part : parts_) part = hn::Zero(Doubles());
+  }
+  HWY_INLINE void add(std::size_t stripe, hn::Vec<Doubles> terms) {
+    parts_[stripe / lanes] = hn::Add(parts_[stripe / lanes], terms);
+  }
+  HWY_INLINE double total() const {
+    HWY_ALIGN double sums[stripes];
+    for (std::size_t i = 0; i < stripes; i += lanes) hn::Store(parts_[i / lanes], {}, sums + i);
+    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) +
+           ((sums[1] + sums[5]) + (sums[3] + sums[7]));
+  }
+
+ private:
+  hn::Vec<Doubles> parts_[stripes / lanes];
+};
+
+/// The values from `index` on, with zeros past `size`.
+HWY_INLINE hn::Vec<Doubles> load_live(const double* values, std::size_t index, std::size_t size) {
+  const Doubles d;
+  return hn::IfThenElseZero(live_lanes(d, size - HWY_MIN(index, size)),
+                            hn::LoadU(d, values + index));
+}
+
+HWY_INLINE double sum_of(const double* values, std::size_t size) {
+  StripedSum sum;
+  for (std::size_t i = 0; i < size; i += StripedSum::stripes) {
+    for (std::size_t stripe = 0; stripe < StripedSum::stripes; stripe += StripedSum::lanes) {
+      sum.add(stripe, load_live(values, i + stripe, size));
+    }
+  }
+  return sum.total();
+}
+
+Moments sum_moments(const double* targets, const double* weights, std::size_t size) {
+  const Doubles d;
+  const auto first = hn::Set(d, targets[0]);
+  StripedSum weight, offset, absolute_offset;
+  for (std::size_t i = 0; i < size; i += StripedSum::stripes) {
+    for (std::size_t stripe = 0; stripe < StripedSum::stripes; stripe += StripedSum::lanes) {
+      const auto row_weights = load_live(weights, i + stripe, size);
+      const auto offsets =
+          hn::Mul(row_weights, hn::Sub(load_live(targets, i + stripe, size), first));
+      weight.add(stripe, row_weights);
+      offset.add(stripe, offsets);
+      absolute_offset.add(stripe, hn::Abs(offsets));
+    }
+  }
+  return {weight.total(), offset.total(), absolute_offset.total()};
+}
+
+std::size_t find_runs(const Code* labels, const double* weights, std::size_t size, ClassRun* runs) {
+  const Tag<Code> d;
+  std::size_t count = 0;
+  std::uint32_t begin = 0;
+  const auto end_run = [&](std::size_t end) HWY_ATTR {
+    runs[count++] = {static_cast<std::uint32_t>(end), labels[begin],
+                     sum_of(weights + begin, end - begin)};
+    begin = static_cast<std::uint32_t>(end);
+  };
+  for (std::size_t i = 0; i + 1 < size; i += hn::Lanes(d)) {
+    const auto same = hn::Eq(hn::LoadU(d, labels + i), hn::LoadU(d, labels + i + 1));
+    std::uint64_t changes = bits_of(d, hn::AndNot(same, live_lanes(d, size - 1 - i)));
+    for (; changes != 0; changes &= changes - 1) end_run(i + std::countr_zero(changes) + 1);
+  }
+  end_run(size);
+  return count;
+}
+
+MarkedRows mark_up_to(const Code* codes, std::size_t size, Code cut, std::uint64_t* marks) {
+  const Tag<Code> d;
+  auto below = hn::Zero(d);
+  auto above = hn::Set(d, 0xFFFF);
+  std::uint32_t count = 0;
+  std::uint64_t word = 0;
+  for (std::size_t i = 0; i < size; i += hn::Lanes(d)) {
+    const auto block = hn::LoadU(d, codes + i);
+    const auto live = live_lanes(d, size - i);
+    const auto right = hn::And(hn::Gt(block, hn::Set(d, cut)), live);
+    const auto left = hn::AndNot(right, live);
+    below = hn::Max(below, hn::IfThenElseZero(left, block));
+    above = hn::IfThenElse(right, hn::Min(above, block), above);
+    const std::uint64_t bits = bits_of(d, left);
+    count += std::popcount(bits);
+    word = (i % 64 == 0 ? 0 : word) | bits << (i % 64);
+    marks[i / 64] = word;
+  }
+  return {count, highest_lane(d, below), lowest_lane(d, above)};
+}
+
+/// Only AVX3_DL compresses a whole vector of 16-bit lanes at once; the others do best with eight.
+constexpr std::size_t code_lanes = HWY_TARGET == HWY_AVX3_DL ? 32 : 8;
+
+/// Moves the marked rows of `arrays` arrays that lie a stride apart.
+template <class D, class T>
+HWY_INLINE void move_marked(D d, const std::uint64_t* marks, std::uint64_t flip, std::size_t size,
+                            T* from, T* to, std::size_t arrays = 1, std::size_t from_stride = 0,
+                            std::size_t to_stride = 0) {
+  constexpr std::size_t lanes = hn::MaxLanes(D());
+  constexpr std::uint64_t all_lanes = (std::uint64_t{1} << lanes) - 1;
+  const auto move_block = [&](std::uint64_t bits, const T* source, T* kept, T* moved) HWY_ATTR {
+    const auto block = hn::LoadU(d, source);
+    hn::StoreU(hn::Compress(block, mask_of(d, bits)), d, moved);
+    hn::StoreU(hn::Compress(block, mask_of(d, bits ^ all_lanes)), d, kept);
+  };
+  if (size <= lanes) {
+    const std::uint64_t bits = (marks[0] ^ flip) & all_lanes;
+    for (; arrays > 0; --arrays, from += from_stride, to += to_stride) {
+      move_block(bits, from, from, to);
+    }
+    return;
+  }
+  for (; arrays > 0; --arrays, from += from_stride, to += to_stride) {
+    std::size_t moved = 0;
+    for (std::size_t i = 0; i < size; i += lanes) {
+      const std::uint64_t bits = ((marks[i / 64] ^ flip) >> (i % 64)) & all_lanes;
+      move_block(bits, from + i, from + i - moved, to + moved);
+      moved += std::popcount(bits);
+    }
+  }
+}
+
+void move_rows(const std::uint64_t* marks, bool moved, std::size_t size, const RowArrays& from,
+               const RowArrays& to) {
+  const std::uint64_t flip = moved ? 0 : ~std::uint64_t{0};
+  move_marked(Doubles(), marks, flip, size, from.weights, to.weights, from.targets ? 2 : 1,
+              from.stride, to.stride);
+  move_marked(Tag<std::uint32_t>(), marks, flip, size, from.rows, to.rows);
+  move_marked(hn::CappedTag<Code, code_lanes>(), marks, flip, size, from.codes, to.codes,
+              from.columns, from.stride, to.stride);
+}
+
+CodeRange range_of(const Code* codes, std::size_t size) { return code_range(codes, size); }
+
+}  // namespace
+
+const RowKernels* row_table() {
+  static constexpr RowKernels table{find_runs,  sum_moments, range_of,
+                                    mark_up_to, move_rows,   code_lanes == 32 ? 6 : 1};
+  return &table;
+}
+
+}  // namespace weald::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace weald::kernels {
+
+HWY_EXPORT(row_table);
+
+const RowKernels& row_kernels() {
+  instruction_set();
+  return *HWY_DYNAMIC_DISPATCH(row_table)();
+}
+
+}  // namespace weald::kernels
+#endif

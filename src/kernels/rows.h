@@ -1,0 +1,69 @@
+// Kernels over the rows of one node: summing them, marking one side of a cut, and parting them.
+//
+// A *code* is a cell's rank in its column, in 16 bits. *Marks* are one bit for each row, in 64-bit
+// words. Every array may be read up to the next multiple of `row_block` rows and one block beyond.
+// Results are the same on every instruction set, down to the order of floating-point sums.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace weald::kernels {
+
+using Code = std::uint16_t;
+
+/// The codes in the widest vector.
+inline constexpr std::size_t row_block = 32;
+
+struct CodeRange {
+  Code low, high;
+};
+
+/// Consecutive rows of one class.
+struct ClassRun {
+  std::uint32_t end;
+  std::uint32_t label;
+  double weight;
+};
+
+/// Weighted sums of the targets' offsets from the first target.
+struct Moments {
+  double weight, offset, absolute_offset;
+};
+
+struct MarkedRows {
+  std::uint32_t count;
+  Code below, above;  ///< The codes next to the cut on each side.
+};
+
+/// A node's arrays, each `stride` long: `targets` is null or follows `weights`, and `columns`
+/// arrays of codes follow one another.
+struct RowArrays {
+  double* weights = nullptr;
+  double* targets = nullptr;
+  std::uint32_t* rows = nullptr;
+  Code* codes = nullptr;
+  std::uint32_t columns = 0;
+  std::uint32_t stride = 0;
+};
+
+struct RowKernels {
+  /// Writes the runs of equal labels and returns their number.
+  std::size_t (*find_runs)(const Code* labels, const double* weights, std::size_t size,
+                           ClassRun* runs);
+  Moments (*sum_moments)(const double* targets, const double* weights, std::size_t size);
+  CodeRange (*code_range)(const Code* codes, std::size_t size);
+  /// Marks the rows with `code <= cut`.
+  MarkedRows (*mark_up_to)(const Code* codes, std::size_t size, Code cut, std::uint64_t* marks);
+  /// Moves the rows whose mark equals `moved` to `to`, and closes the gaps that they leave. Both
+  /// keep their order. `to` has its arrays in the order of RowArrays, as stores run over their
+  /// ends.
+  void (*move_rows)(const std::uint64_t* marks, bool moved, std::size_t size, const RowArrays& from,
+                    const RowArrays& to);
+  /// How many columns `move_rows` moves in the time that it takes to fetch one from the table.
+  std::size_t moves_per_fetch;
+};
+
+const RowKernels& row_kernels();
+
+}  // namespace weald::kernels

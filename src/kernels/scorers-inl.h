@@ -1,0 +1,150 @@
+// Scores a vector of candidate cuts, given the sums to their left.
+//
+// A cut's score is its gain plus a constant of the node. Each lane is computed on its own, without
+// fused operations, so a score does not depend on the vector width.
+
+#if defined(WEALD_KERNELS_SCORERS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef WEALD_KERNELS_SCORERS_INL_H
+#undef WEALD_KERNELS_SCORERS_INL_H
+#else
+#define WEALD_KERNELS_SCORERS_INL_H
+#endif
+
+#include <numbers>
+#include <type_traits>
+
+#include "kernels/cuts.h"
+#include "kernels/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace weald::kernels::HWY_NAMESPACE {
+
+/// `x * log2(x)`, and 0 at 0.
+template <class D>
+HWY_INLINE hn::Vec<D> x_log_x(D d, hn::Vec<D> x) {
+  using Real = hn::TFromD<D>;
+  constexpr int fraction_bits = std::numeric_limits<Real>::digits - 1;
+  constexpr auto unit = static_cast<Real>(std::uint64_t{1} << fraction_bits);
+  constexpr int bias = std::numeric_limits<Real>::max_exponent - 1;
+  const hn::RebindToUnsigned<D> bits;
+  const auto one = hn::Set(d, 1);
+
+  // Take x as m * 2^e, with m between sqrt(1/2) and sqrt(2).
+  const auto shifted = hn::BitCast(bits, hn::Mul(x, hn::Set(d, std::numbers::sqrt2_v<Real>)));
+  const auto biased = hn::ShiftRight<fraction_bits>(shifted);
+  const auto e = hn::Sub(hn::Or(hn::BitCast(d, biased), hn::Set(d, unit)), hn::Set(d, unit + bias));
+  const auto power = hn::Max(hn::BitCast(d, hn::ShiftLeft<fraction_bits>(biased)),
+                             hn::Set(d, std::numeric_limits<Real>::min()));
+  // ln m = 2 atanh s, whose series gains five bits a term.
+  const auto s = hn::Div(hn::Sub(x, power), hn::Add(x, power));
+  const auto square = hn::Mul(s, s);
+  constexpr int terms = fraction_bits / 5;
+  auto series = hn::Set(d, Real{1} / (2 * terms - 1));
+  for (int term = terms - 2; term > 0; --term) {
+    series =
+        hn::Add(hn::Mul(series, square), hn::Set(d, Real{1} / static_cast<Real>(2 * term + 1)));
+  }
+  const auto atanh = hn::Mul(s, hn::Add(hn::Mul(series, square), one));
+  return hn::Mul(x, hn::Add(e, hn::Mul(atanh, hn::Set(d, 2 * std::numbers::log2e_v<Real>))));
+}
+
+/// Sums of any type, as reals with the lanes of `d`.
+template <class D, class V>
+HWY_INLINE hn::Vec<D> as_real(D d, V sums) {
+  if constexpr (std::is_same_v<V, hn::Vec<D>>) {
+    return sums;
+  } else if constexpr (std::is_same_v<hn::TFromD<D>, float>) {
+    return hn::ConvertTo(d, sums);
+  } else {
+    return hn::PromoteTo(d, sums);
+  }
+}
+
+/// Takes one channel after another: each class's weight, or the weight and then the moment.
+template <class Real, Measure measure>
+class Scorer {
+ public:
+  using D = Tag<Real>;
+  using V = hn::Vec<D>;
+
+  HWY_INLINE Scorer()
+      : left_weight_(hn::Zero(D())),
+        right_weight_(left_weight_),
+        left_(left_weight_),
+        right_(left_weight_) {}
+
+  template <class Sums, class Sum>
+  HWY_INLINE void add_class(Sums left_sums, Sum total) {
+    const V left = as_real(D(), left_sums);
+    const V right = hn::Sub(hn::Set(D(), static_cast<Real>(total)), left);
+    left_weight_ = hn::Add(left_weight_, left);
+    right_weight_ = hn::Add(right_weight_, right);
+    left_ = hn::Add(left_, term(left));
+    right_ = hn::Add(right_, term(right));
+  }
+
+  template <class Sums, class Sum>
+  HWY_INLINE void set_moments(Sums left_weights, Sums left_moments, const Sum* totals) {
+    left_weight_ = as_real(D(), left_weights);
+    right_weight_ = hn::Sub(hn::Set(D(), static_cast<Real>(totals[0])), left_weight_);
+    const V left = as_real(D(), left_moments);
+    left_ = term(left);
+    right_ = term(hn::Sub(hn::Set(D(), static_cast<Real>(totals[1])), left));
+  }
+
+  HWY_INLINE V left_weight() const { return left_weight_; }
+
+  /// -inf where a side weighs under `min_weight`, which is above 0.
+  HWY_INLINE V scores(Real min_weight) const {
+    const D d;
+    V score;
+    if constexpr (measure == Measure::entropy) {
+      score = hn::Add(hn::Sub(left_, term(left_weight_)), hn::Sub(right_, term(right_weight_)));
+    } else {
+      score = hn::Div(hn::Add(hn::Mul(left_, right_weight_), hn::Mul(right_, left_weight_)),
+                      hn::Mul(left_weight_, right_weight_));
+    }
+    const auto allowed = hn::Ge(hn::Min(left_weight_, right_weight_), hn::Set(d, min_weight));
+    return hn::IfThenElse(allowed, score, hn::Set(d, no_score));
+  }
+
+  static constexpr Real no_score = -std::numeric_limits<Real>::infinity();
+
+ private:
+  HWY_INLINE static V term(V sums) {
+    if constexpr (measure == Measure::entropy) return x_log_x(D(), sums);
+    return hn::Mul(sums, sums);
+  }
+
+  V left_weight_, right_weight_, left_, right_;
+};
+
+/// The least weight of a side, in the units of the sums. It also rules out an empty side.
+template <class Real>
+HWY_INLINE Real least_weight(const CutProblem& problem, const CutScratch& scratch) {
+  return static_cast<Real>(HWY_MAX(problem.min_weight, problem.weight * 0x1p-60) *
+                           scratch.weight_scale);
+}
+
+template <class Real>
+HWY_INLINE Real* reserve_scores(CutScratch& scratch, std::size_t size) {
+  if constexpr (std::is_same_v<Real, float>) {
+    return scratch.float_scores.reserve(size);
+  } else {
+    return scratch.double_scores.reserve(size);
+  }
+}
+
+/// Turns a winning score and its left weight back into the problem's units.
+HWY_INLINE Cut make_cut(const CutProblem& problem, const CutScratch& scratch, double score,
+                        double left_weight, std::size_t column, Code code) {
+  const double unit = 1 / scratch.weight_scale;
+  const double gain_unit = problem.measure == Measure::variance ? scratch.weight_scale : unit;
+  return {(score - scratch.parent_score) * gain_unit, left_weight * unit,
+          static_cast<std::uint32_t>(column), code};
+}
+
+}  // namespace weald::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

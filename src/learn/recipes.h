@@ -1,0 +1,25 @@
+// From what the user asked for to what the grower needs.
+#pragma once
+
+#include <cstddef>
+
+#include "split/recipe.h"
+#include "weald/options.h"
+#include "weald/schema.h"
+
+namespace weald {
+
+struct Plan {
+  Options options;  ///< With `base`, `criterion`, `trees` and `prune` filled in.
+  Recipe recipe;
+  std::size_t trees = 1;
+  bool prunes = false;  ///< Whether a grown tree is cut back in any way.
+};
+
+/// Checks every option against the algorithm and the table. `rows` are those with any weight.
+Plan make_plan(const Options& options, const Schema& schema, std::size_t rows);
+
+/// The checks that must pass before class weights and sample sizes are used.
+void check_sampling(const Options& options, const Schema& schema);
+
+}  // namespace weald

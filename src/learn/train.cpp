@@ -1,0 +1,120 @@
+#include "weald/train.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "base/random.h"
+#include "grow/crew.h"
+#include "learn/recipes.h"
+#include "model/sampler.h"
+#include "prune/prune.h"
+#include "weald/error.h"
+#include "weald/predict.h"
+
+namespace weald {
+namespace {
+
+// The sums of a node's fixed-point weights must fit 31 bits.
+constexpr std::size_t most_rows = (std::size_t{1} << 30) - 1;
+
+void check_shape(const Dataset& data) {
+  if (data.targets.width() == 0) throw DataError("there is no target column to learn");
+  if (data.features.width() == 0) throw DataError("there is no column to learn from");
+  if (data.features.rows() != data.rows()) {
+    throw DataError(fmt::format("there are {} rows of features, but {} targets",
+                                data.features.rows(), data.rows()));
+  }
+  if (data.rows() == 0) throw DataError("there are no rows to learn from");
+  if (data.rows() > most_rows || data.features.width() > Tree::max_features) {
+    throw DataError(fmt::format("one fit takes at most {} rows and {} columns; train on a sample",
+                                most_rows, Tree::max_features));
+  }
+  for (const Column& target : data.targets.columns()) {
+    if (target.field().is_categorical() == (data.task() == Task::classification)) continue;
+    throw DataError("the targets mix classes and numbers; train a model for each kind");
+  }
+}
+
+std::vector<Tree> grow_trees(const Dataset& data, const Schema& schema, const Plan& plan,
+                             const Sampler& sampler, Team& team) {
+  const Targets targets(data.targets, plan.recipe.criterion);
+  const bool needs_values = plan.recipe.choice != Recipe::Choice::binary;
+  const CodedTable table(data.features, sampler.deleted_rows(), needs_values, team);
+  const Training training{table, targets, plan.recipe};
+  Crew crew(training, team);
+
+  const bool ensemble = is_ensemble(plan.options.algorithm);
+  const int grown_each =
+      plan.options.prune == Pruning::cv ? 1 + plan.options.prune_folds.value_or(10) : 1;
+  team.begin_stage("training", static_cast<double>(plan.trees) * grown_each);
+  std::vector<Tree> trees(plan.trees);
+  std::vector<std::vector<double>> weights(team.size());
+  team.for_each(trees.size(), [&](std::size_t index, std::size_t worker) {
+    const std::uint64_t seed = derive_seed(plan.options.seed, plan.options.first_tree + index);
+    sampler.draw(seed, weights[worker]);
+    const GrowTree grow = [&](std::span<const double> row_weights) {
+      return ensemble ? crew.grow_alone(row_weights, derive_seed(seed, 1))
+                      : crew.grow_together(row_weights, derive_seed(seed, 1));
+    };
+    const PruneJob job{data, schema, plan.options, weights[worker], derive_seed(seed, 2)};
+    trees[index] = plan.prunes ? grow_and_prune(job, grow, team) : grow(job.weights);
+    trees[index].seed = seed;
+  });
+  return trees;
+}
+
+KeptTargets keep_targets(const Model& model, const Dataset& data, const Sampler& sampler,
+                         const Control& control) {
+  const std::size_t trees = model.trees.size();
+  const std::vector<NodeId> leaves = Predictor(model).leaves(data.features, control);
+  KeptTargets kept{data.targets[0].to_vector(), std::vector<KeptTargets::Sample>(trees)};
+  Team(control).for_each(trees, [&](std::size_t index, std::size_t) {
+    const Tree& tree = model.trees[index];
+    std::vector<std::size_t> next(tree.size());
+    std::size_t size = 0;
+    for (const NodeId id : preorder(tree)) {
+      next[id] = size;
+      if (Entry entry; tree.is_leaf(id))
+        size += static_cast<std::size_t>(tree.leaf(id, entry).rows);
+    }
+    std::vector<double> weights;
+    sampler.draw(tree.seed, weights);
+    KeptTargets::Sample& sample = kept.samples[index];
+    sample.rows.resize(size);
+    sample.weights.resize(size);
+    for (std::uint32_t row = 0; row < data.rows(); ++row) {
+      if (weights[row] == 0) continue;
+      const std::size_t place = next[leaves[row * trees + index]]++;
+      sample.rows.at(place) = row;
+      sample.weights[place] = static_cast<float>(std::clamp<double>(
+          weights[row], std::numeric_limits<float>::min(), std::numeric_limits<float>::max()));
+    }
+  });
+  return kept;
+}
+
+}  // namespace
+
+Model train(const Dataset& data, const Options& options, const Control& control) {
+  check_shape(data);
+  Model model{.schema = schema_of(data), .options = options, .training_rows = data.rows()};
+  check_sampling(options, model.schema);
+  const Sampler sampler(data, options);
+  const Plan plan = make_plan(options, model.schema, data.rows() - sampler.deleted_rows().size());
+  model.criterion = plan.recipe.criterion;
+  model.fingerprint = fingerprint_of(data);
+  Team team(control);
+  model.trees = grow_trees(data, model.schema, plan, sampler, team);
+  if (options.keep_targets) model.kept = keep_targets(model, data, sampler, control);
+  return model;
+}
+
+std::vector<double> tree_weights(const Model& model, std::size_t tree, const Dataset& data) {
+  std::vector<double> weights;
+  Sampler(data, model.options).draw(model.trees.at(tree).seed, weights);
+  return weights;
+}
+
+}  // namespace weald

@@ -1,0 +1,103 @@
+#include "predict/packed_forest.h"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+namespace weald {
+namespace {
+
+// Subsets of more categories take too much memory as bits, and are left to the plain walk.
+constexpr std::size_t most_packed_categories = 2048;
+
+bool has_categories(const Schema& schema) {
+  return std::any_of(schema.features.begin(), schema.features.end(),
+                     [](const Field& field) { return field.is_categorical(); });
+}
+
+int feature_bits(const Schema& schema) { return std::bit_width(schema.features.size() - 1); }
+
+int low_link_bits(const Schema& schema) {
+  return feature_bits(schema) + (has_categories(schema) ? 2 : 1);
+}
+
+/// The bytes that a split takes in `subset_bits`; 0 unless it is a subset that is packed.
+std::size_t subset_bytes(const Schema& schema, const Split& split) {
+  if (split.kind != SplitKind::subset) return 0;
+  const std::size_t categories = schema.features[split.feature].categories.size();
+  return categories <= most_packed_categories ? categories / 8 + 1 : 0;
+}
+
+std::size_t subset_bytes(const Schema& schema, const Tree& tree) {
+  std::size_t bytes = 0;
+  for (NodeId id = 0; id < tree.size(); ++id) {
+    if (!tree.is_leaf(id)) bytes += subset_bytes(schema, tree.split(id));
+  }
+  return bytes;
+}
+
+}  // namespace
+
+template <class Real>
+bool PackedForest<Real>::can_hold(const Model& model) {
+  const int free_bits = 8 * static_cast<int>(sizeof(Key)) - low_link_bits(model.schema);
+  return std::all_of(model.trees.begin(), model.trees.end(), [&](const Tree& tree) {
+    return static_cast<int>(std::bit_width(tree.size())) <= free_bits;
+  });
+}
+
+template <class Real>
+PackedForest<Real>::PackedForest(const Model& model, Team& team)
+    : mirror(Key{1} << feature_bits(model.schema)),
+      distance_shift(low_link_bits(model.schema)),
+      trees(model.trees.size()) {
+  const Schema& schema = model.schema;
+  if (has_categories(schema)) subset_flag = 2 * mirror;
+  std::vector<std::size_t> first_node(trees.size() + 1), first_byte(trees.size() + 1);
+  for (std::size_t index = 0; index < trees.size(); ++index) {
+    const Tree& tree = model.trees[index];
+    first_node[index + 1] = first_node[index] + tree.size();
+    first_byte[index + 1] = first_byte[index] + (subset_flag != 0 ? subset_bytes(schema, tree) : 0);
+  }
+  nodes_.reserve(first_node.back());
+  bytes_per_tree = first_node.back() * sizeof(Node) / trees.size();
+  const bool subsets_fit = first_byte.back() < stop_key / 8 - most_packed_categories;
+  subset_bits.resize(subsets_fit ? first_byte.back() + 1 : 1);
+
+  team.for_each(trees.size(), [&](std::size_t index, std::size_t) {
+    const Tree& tree = model.trees[index];
+    Node* nodes = nodes_.data() + first_node[index];
+    std::size_t next_byte = first_byte[index];
+    bool is_binary_on_missing = true;
+    for (NodeId id = 0; id < tree.size(); ++id) {
+      if (Entry scratch; tree.is_leaf(id)) {
+        const auto entries = tree.leaf(id, scratch).entries;
+        const bool is_one_class = entries.data() == &scratch && scratch.value == 1;
+        nodes[id] = {is_one_class ? first_class_key + scratch.slot : stop_key, 0};
+        continue;
+      }
+      const Split split = tree.split(id);
+      const Key link = Key{tree.first_child(id) - id} << distance_shift | split.feature;
+      if (split.kind == SplitKind::threshold) {
+        is_binary_on_missing &= split.missing <= Missing::second;
+        nodes[id] = {Keys<Real>::at_most(split.threshold),
+                     link | (split.missing == Missing::first ? mirror : 0)};
+      } else if (const std::size_t bytes = subsets_fit ? subset_bytes(schema, split) : 0) {
+        std::uint8_t* bits = subset_bits.data() + next_byte;
+        std::fill_n(bits, bytes, split.missing == Missing::second ? 0xFF : 0);
+        for (const std::uint32_t category : split.categories)
+          bits[category / 8] ^= 1 << category % 8;
+        nodes[id] = {static_cast<Key>(8 * next_byte), link | subset_flag};
+        next_byte += bytes;
+      } else {
+        nodes[id] = {stop_key, 0};
+      }
+    }
+    trees[index] = {nodes, is_binary_on_missing};
+  });
+}
+
+template struct PackedForest<float>;
+template struct PackedForest<double>;
+
+}  // namespace weald

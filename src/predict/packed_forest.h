@@ -1,0 +1,56 @@
+// A model's trees in the form that is quickest to walk, for cells of one precision.
+//
+// A walk reads a row of keys (see keys.h). A missing cell has the highest key, so it takes the
+// second branch; a node that sends it to the first reads a *mirror* of the row in which it has the
+// lowest. Rows with nothing missing need no mirror: the walk masks off the bit that points there.
+// A node that fits none of this is a *stop*, like a leaf, and the plain walk takes over from it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "base/buffer.h"
+#include "base/team.h"
+#include "predict/keys.h"
+#include "weald/model.h"
+
+namespace weald {
+
+template <class Real>
+struct PackedForest {
+  using Key = typename Keys<Real>::Key;
+
+  /// In the order of its tree's nodes. A stop has a key that no cell exceeds, and links to itself.
+  struct Node {
+    Key key;   ///< The threshold; or, for a subset, where its bits start in `subset_bits`.
+    Key link;  ///< From the top: how far on the first child is, is-subset, is-mirror, the feature.
+  };
+  static constexpr Key stop_key = Keys<Real>::missing;
+  /// A leaf that is wholly one class has the key `first_class_key + slot`.
+  static constexpr Key first_class_key = stop_key + 1;
+
+  struct PackedTree {
+    const Node* root = nullptr;
+    bool is_binary_on_missing = true;  ///< Whether missing cells always take one of two branches.
+  };
+
+  /// Whether every link fits a key.
+  static bool can_hold(const Model& model);
+  PackedForest(const Model& model, Team& team);
+
+  /// The keys from one row to its mirror, and the link's bit that says to go there.
+  Key mirror;
+  Key subset_flag = 0;  ///< 0 if the model has no categorical features.
+  int distance_shift;
+
+  std::vector<PackedTree> trees;
+  std::size_t bytes_per_tree;
+  /// For each subset, the branch of each category and then of a missing cell.
+  std::vector<std::uint8_t> subset_bits;
+
+ private:
+  Buffer<Node> nodes_;
+};
+
+}  // namespace weald

@@ -1,0 +1,71 @@
+// The search for a node's split: each feature offers candidates, and one is chosen.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/numbers.h"
+#include "base/random.h"
+#include "split/node_targets.h"
+#include "split/recipe.h"
+#include "split/sweep.h"
+#include "split/targets.h"
+#include "table/coded_table.h"
+#include "weald/tree.h"
+
+namespace weald {
+
+/// All that the trees of one fit share.
+struct Training {
+  const CodedTable& table;
+  const Targets& targets;
+  const Recipe& recipe;
+};
+
+struct Candidate {
+  double gain = -infinity;   ///< In node units.
+  double merit = -infinity;  ///< What it is chosen by: the gain less a penalty, or the gain ratio.
+  std::uint32_t feature = 0;
+  SplitKind kind = SplitKind::threshold;
+  Missing missing = Missing::first;
+  bool saw_missing = false;
+
+  // A threshold split sends `cut` and below to the first branch.
+  bool cuts_ranks = false;  ///< `cut` is a rank, not a code.
+  std::uint32_t cut = 0;
+  double threshold = missing_cell;  ///< NaN for midway between the node's neighbouring values.
+
+  std::vector<std::uint32_t> categories{};  ///< A subset split's first branch, rising.
+  double left_value = 0, right_value = 0;   ///< Under monotonic limits.
+};
+
+/// What a search must know beyond the node's rows.
+struct NodeLimits {
+  double min_leaf_weight = 0;
+  bool whole_weights = false;  ///< As in CutProblem.
+  Bounds bounds{};
+};
+
+using Features = std::span<const std::uint32_t>;
+using CodeColumns = std::span<const Code* const>;
+
+class Finder {
+ public:
+  virtual ~Finder() = default;
+
+  /// Readies the search of one node; false if it can have no split.
+  virtual bool start(NodeTargets& node, const NodeLimits& limits) = 0;
+  /// Adds these features' candidates to those `found` so far, or replaces the ones they beat.
+  virtual void search(Features features, CodeColumns columns, Random& random,
+                      std::vector<Candidate>& found) = 0;
+  /// The candidate to split on, or null. They are in the order that their features were drawn.
+  virtual Candidate* choose(std::span<Candidate> found) const = 0;
+};
+
+std::unique_ptr<Finder> make_binary_finder(const Training& training);
+std::unique_ptr<Finder> make_multiway_finder(const Training& training);
+
+}  // namespace weald

@@ -1,0 +1,91 @@
+// Reading a CodedTable.
+#include <algorithm>
+#include <bit>
+
+#include "table/coded_table.h"
+
+namespace weald {
+namespace {
+
+// The first feature brings a stretch of rows into the cache, and the others find them there.
+constexpr std::size_t fetched_rows = 128;
+
+template <class Cell>
+void gather(const std::uint8_t* cells, std::size_t row_bytes, RowIds rows, Code* __restrict codes) {
+  const std::size_t size = rows.size();
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < size; ++i) {
+    codes[i] = *reinterpret_cast<const Cell*>(cells + rows[i] * row_bytes);
+  }
+}
+
+}  // namespace
+
+void CodedTable::fetch(std::span<const std::uint32_t> features, RowIds rows, Code* codes,
+                       std::size_t stride, std::vector<std::uint32_t>& scratch) const {
+  for (std::size_t first = 0; first < rows.size(); first += fetched_rows) {
+    const RowIds stretch = rows.subspan(first, std::min(fetched_rows, rows.size() - first));
+    for (std::size_t i = 0; i < features.size(); ++i) {
+      const DenseColumn& column = dense_[features[i]];
+      if (column.codes == nullptr) continue;
+      Code* out = codes + i * stride + first;
+      column.one_byte ? gather<std::uint8_t>(column.codes, column.row_bytes, stretch, out)
+                      : gather<Code>(column.codes, column.row_bytes, stretch, out);
+    }
+  }
+  if (!is_sparse()) return;
+
+  scratch.resize(this->rows());
+  for (std::uint32_t place = 0; place < rows.size(); ++place) scratch[rows[place]] = place;
+  for (std::size_t i = 0; i < features.size(); ++i) {
+    if (dense_[features[i]].codes != nullptr) continue;
+    fetch_sparse(features[i], rows, codes + i * stride, scratch);
+  }
+}
+
+/// `places` gives each of `rows` its index there, and holds anything for other rows.
+void CodedTable::fetch_sparse(std::size_t feature, RowIds rows, Code* codes,
+                              const std::vector<std::uint32_t>& places) const {
+  const auto stored = source_[feature].stored_rows();
+  const int shift = levels_[feature].shift();
+  if (2 * rows.size() * std::bit_width(stored.size()) < stored.size()) {
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      codes[i] = static_cast<Code>(sparse_rank(feature, rows[i]) >> shift);
+    }
+    return;
+  }
+  const std::vector<std::uint32_t>& ranks = sparse_[feature].ranks;
+  std::fill_n(codes, rows.size(), ranks.back() >> shift);
+  for (std::size_t entry = 0; entry < stored.size(); ++entry) {
+    const auto row = static_cast<std::uint32_t>(stored[entry]);
+    const std::uint32_t place = places[row];
+    if (rows[std::min<std::size_t>(place, rows.size() - 1)] == row) {
+      codes[place] = static_cast<Code>(ranks[entry] >> shift);
+    }
+  }
+}
+
+std::uint32_t CodedTable::sparse_rank(std::size_t feature, std::uint32_t row) const {
+  const auto stored = source_[feature].stored_rows();
+  const auto entry = std::lower_bound(stored.begin(), stored.end(), static_cast<std::int32_t>(row));
+  const std::vector<std::uint32_t>& ranks = sparse_[feature].ranks;
+  const bool is_stored = entry != stored.end() && *entry == static_cast<std::int32_t>(row);
+  return is_stored ? ranks[entry - stored.begin()] : ranks.back();
+}
+
+void CodedTable::fetch_ranks(std::size_t feature, RowIds rows, const Code* codes,
+                             std::uint32_t* ranks) const {
+  const int shift = levels_[feature].shift();
+  if (shift > 0 && dense_[feature].codes == nullptr) {
+    for (std::size_t i = 0; i < rows.size(); ++i) ranks[i] = sparse_rank(feature, rows[i]);
+    return;
+  }
+  for (std::size_t i = 0; i < rows.size(); ++i) ranks[i] = std::uint32_t{codes[i]} << shift;
+  const std::uint8_t* low_bits = low_bits_[feature].data();
+  for (int bit = 0; bit < shift; bit += 8, low_bits += this->rows()) {
+    for (std::size_t i = 0; i < rows.size(); ++i)
+      ranks[i] |= std::uint32_t{low_bits[rows[i]]} << bit;
+  }
+}
+
+}  // namespace weald

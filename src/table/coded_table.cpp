@@ -1,0 +1,184 @@
+// Building a CodedTable.
+#include "table/coded_table.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace weald {
+namespace {
+
+constexpr std::size_t panel_columns = 64;
+// Columns of a row-major matrix are read together, so that each cache line is loaded fewer times.
+constexpr std::size_t most_read_together = 16;
+constexpr std::size_t read_together_bytes = std::size_t{12} << 20;
+// Rows handled at a time when going between rows and columns: they stay in the first-level cache.
+constexpr std::size_t transposed_rows = 256;
+constexpr std::size_t rows_per_task = 64 * transposed_rows;
+
+template <class T>
+Levels rank_categories(std::span<const T> cells, std::size_t categories, std::uint32_t* ranks) {
+  const bool has_missing =
+      std::any_of(cells.begin(), cells.end(), [](T cell) { return std::isnan(cell); });
+  Levels levels = Levels::of_categories(categories, has_missing);
+  std::transform(cells.begin(), cells.end(), ranks, [&](T cell) {
+    return std::isnan(cell) ? levels.missing_rank() : static_cast<std::uint32_t>(cell);
+  });
+  return levels;
+}
+
+template <class Cell>
+void interleave(const Code* columns, std::size_t width, std::size_t rows, std::size_t begin,
+                std::size_t end, Cell* panel, std::size_t row_cells) {
+  for (std::size_t first = begin; first < end; first += transposed_rows) {
+    const std::size_t last = std::min(first + transposed_rows, end);
+    for (std::size_t column = 0; column < width; ++column) {
+      for (std::size_t row = first; row < last; ++row) {
+        panel[row * row_cells + column] = static_cast<Cell>(columns[column * rows + row]);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+/// One worker's scratch.
+struct CodedTable::Coder {
+  Ranker ranker;
+  Buffer<std::byte> cells;
+  Buffer<std::uint32_t> ranks;
+  Buffer<Code> panel_columns;
+};
+
+CodedTable::CodedTable(const Table& table, RowIds deleted, bool keep_all_values, Team& team)
+    : source_(table),
+      deleted_(deleted),
+      keep_all_values_(keep_all_values),
+      levels_(table.width()),
+      dense_(table.width()),
+      low_bits_(table.width()) {
+  std::vector<std::uint32_t> dense, sparse;
+  for (std::uint32_t feature = 0; feature < width(); ++feature) {
+    (table[feature].is_sparse() ? sparse : dense).push_back(feature);
+  }
+  team.begin_stage("preparing", static_cast<double>(dense.size()));
+  std::vector<Coder> coders(team.size());
+  if (!sparse.empty()) sparse_.resize(width());
+  team.for_each(sparse.size(), [&](std::size_t index, std::size_t worker) {
+    code_sparse(sparse[index], coders[worker]);
+  });
+
+  panels_.resize((dense.size() + panel_columns - 1) / panel_columns);
+  const auto make_panel = [&](std::size_t panel, std::size_t = 0) {
+    const auto rest = std::span(dense).subspan(panel * panel_columns);
+    code_panel(rest.first(std::min(rest.size(), panel_columns)), panels_[panel], coders, team);
+  };
+  // With panels to spare each thread takes its own; otherwise the threads share each one.
+  if (panels_.size() >= 4 * team.size()) {
+    team.for_each(panels_.size(), make_panel);
+  } else {
+    for (std::size_t panel = 0; panel < panels_.size(); ++panel) make_panel(panel);
+  }
+}
+
+void CodedTable::code_panel(std::span<const std::uint32_t> features, Buffer<std::uint8_t>& panel,
+                            std::vector<Coder>& coders, Team& team) {
+  Code* columns = coders[team.worker()].panel_columns.reserve(features.size() * rows());
+  const bool floats = std::all_of(features.begin(), features.end(),
+                                  [&](std::uint32_t index) { return source_[index].fits_float(); });
+  const std::size_t column_bytes = rows() * (floats ? sizeof(float) : sizeof(double));
+  const std::size_t together = std::clamp<std::size_t>(
+      std::min(read_together_bytes / column_bytes, features.size() / (2 * team.size())), 1,
+      most_read_together);
+  team.for_each((features.size() + together - 1) / together,
+                [&](std::size_t task, std::size_t worker) {
+                  const auto rest = features.subspan(task * together);
+                  const auto group = rest.first(std::min(rest.size(), together));
+                  Code* codes = columns + task * together * rows();
+                  floats ? code_columns<float>(group, codes, coders[worker])
+                         : code_columns<double>(group, codes, coders[worker]);
+                  team.advance(static_cast<double>(group.size()));
+                });
+
+  const bool one_byte = std::all_of(features.begin(), features.end(), [&](std::uint32_t index) {
+    return levels_[index].missing_code() + (levels_[index].has_missing() ? 1 : 0) <= 256;
+  });
+  const std::size_t cell_bytes = one_byte ? 1 : sizeof(Code);
+  // A little padding is worth rows that do not straddle cache lines.
+  std::size_t row_bytes = features.size() * cell_bytes;
+  if (3 * std::bit_ceil(row_bytes) <= 4 * row_bytes) row_bytes = std::bit_ceil(row_bytes);
+  std::uint8_t* cells = panel.reserve(rows() * row_bytes);
+  for (std::size_t column = 0; column < features.size(); ++column) {
+    dense_[features[column]] = {cells + column * cell_bytes, static_cast<std::uint32_t>(row_bytes),
+                                one_byte};
+  }
+  team.for_each((rows() + rows_per_task - 1) / rows_per_task, [&](std::size_t task, std::size_t) {
+    const std::size_t begin = task * rows_per_task;
+    const std::size_t end = std::min(begin + rows_per_task, rows());
+    one_byte ? interleave(columns, features.size(), rows(), begin, end, cells, row_bytes)
+             : interleave(columns, features.size(), rows(), begin, end,
+                          reinterpret_cast<Code*>(cells), row_bytes / sizeof(Code));
+  });
+}
+
+template <class T>
+void CodedTable::code_columns(std::span<const std::uint32_t> features, Code* codes, Coder& coder) {
+  const std::size_t size = rows();
+  auto* all_cells = reinterpret_cast<T*>(coder.cells.reserve(features.size() * size * sizeof(T)));
+  for (std::size_t first = 0; first < size; first += transposed_rows) {
+    for (std::size_t i = 0; i < features.size(); ++i) {
+      source_[features[i]].read(first, std::min(transposed_rows, size - first),
+                                all_cells + i * size + first);
+    }
+  }
+  std::size_t live_row = 0;
+  while (live_row < deleted_.size() && deleted_[live_row] == live_row) ++live_row;
+
+  std::uint32_t* ranks = coder.ranks.reserve(size);
+  for (const std::uint32_t feature : features) {
+    for (const std::uint32_t row : deleted_) all_cells[row] = all_cells[live_row];
+    const std::span<const T> cells(all_cells, size);
+    const Field& field = source_[feature].field();
+    levels_[feature] = field.is_categorical()
+                           ? rank_categories(cells, field.categories.size(), ranks)
+                           : coder.ranker.rank(cells, ranks, keep_all_values_);
+    const int shift = levels_[feature].shift();
+    for (std::size_t row = 0; row < size; ++row)
+      codes[row] = static_cast<Code>(ranks[row] >> shift);
+    std::uint8_t* low_bits = low_bits_[feature].reserve((shift + 7) / 8 * size);
+    for (int bit = 0; bit < shift; bit += 8, low_bits += size) {
+      std::transform(ranks, ranks + size, low_bits,
+                     [=](std::uint32_t rank) { return rank >> bit; });
+    }
+    all_cells += size;
+    codes += size;
+  }
+}
+
+void CodedTable::code_sparse(std::size_t feature, Coder& coder) {
+  const auto stored_rows = source_[feature].stored_rows();
+  std::vector<double> cells = source_[feature].stored_cells().to_vector();
+  cells.push_back(0);
+  // Ranks must be those of the dense column: no value from a deleted row, nor 0 if no row has it.
+  const auto is_deleted = [&](std::size_t entry) {
+    return std::binary_search(deleted_.begin(), deleted_.end(),
+                              static_cast<std::uint32_t>(stored_rows[entry]));
+  };
+  std::size_t live = 0;
+  double live_cell = 0;
+  for (std::size_t entry = 0; entry < stored_rows.size(); ++entry) {
+    if (is_deleted(entry)) continue;
+    ++live;
+    live_cell = cells[entry];
+  }
+  for (std::size_t entry = 0; live < stored_rows.size() && entry < stored_rows.size(); ++entry) {
+    if (is_deleted(entry)) cells[entry] = live_cell;
+  }
+  if (live + deleted_.size() == rows()) cells.back() = live_cell;
+
+  std::vector<std::uint32_t>& ranks = sparse_[feature].ranks;
+  ranks.resize(cells.size());
+  levels_[feature] = coder.ranker.rank<double>(cells, ranks.data(), keep_all_values_);
+}
+
+}  // namespace weald

@@ -1,0 +1,79 @@
+// A table's features as ranks (see ranking.h), laid out for fetching the rows of a node.
+//
+// Dense columns are kept in panels of up to 64, row after row, so that a row of a panel is a cache
+// line or two. A deep node, whose rows lie far apart, then pays for each row once, not for each
+// feature. A coarse column keeps the low bits of its ranks apart, as few nodes need them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/buffer.h"
+#include "base/team.h"
+#include "table/ranking.h"
+#include "weald/table.h"
+
+namespace weald {
+
+using RowIds = std::span<const std::uint32_t>;
+
+class CodedTable {
+ public:
+  /// The `deleted` rows add no values. `keep_all_values` is as in `Levels::of_values`.
+  CodedTable(const Table& table, RowIds deleted, bool keep_all_values, Team& team);
+
+  std::size_t rows() const { return source_.rows(); }
+  std::size_t width() const { return levels_.size(); }
+  bool is_sparse() const { return !sparse_.empty(); }
+  const Levels& levels(std::size_t feature) const { return levels_[feature]; }
+  double cell(std::size_t feature, std::uint32_t row) const { return source_[feature][row]; }
+
+  /// Writes the codes of `rows` for each feature, `stride` apart. `scratch` is the caller's own.
+  void fetch(std::span<const std::uint32_t> features, RowIds rows, Code* codes, std::size_t stride,
+             std::vector<std::uint32_t>& scratch) const;
+  Code code(std::size_t feature, std::uint32_t row) const;
+  /// Writes the full ranks of `rows`, given their codes.
+  void fetch_ranks(std::size_t feature, RowIds rows, const Code* codes, std::uint32_t* ranks) const;
+
+ private:
+  struct DenseColumn {
+    const std::uint8_t* codes = nullptr;  ///< Row 0's, in its panel; null if the column is sparse.
+    std::uint32_t row_bytes = 0;
+    bool one_byte = false;
+  };
+  struct SparseColumn {
+    std::vector<std::uint32_t> ranks;  ///< Of the stored cells, and last of the absent ones.
+  };
+  struct Coder;
+
+  void code_panel(std::span<const std::uint32_t> features, Buffer<std::uint8_t>& panel,
+                  std::vector<Coder>& coders, Team& team);
+  template <class T>
+  void code_columns(std::span<const std::uint32_t> features, Code* codes, Coder& coder);
+  void code_sparse(std::size_t feature, Coder& coder);
+  std::uint32_t sparse_rank(std::size_t feature, std::uint32_t row) const;
+  void fetch_sparse(std::size_t feature, RowIds rows, Code* codes,
+                    const std::vector<std::uint32_t>& places) const;
+
+  const Table& source_;
+  RowIds deleted_;
+  bool keep_all_values_;
+  std::vector<Levels> levels_;
+  std::vector<DenseColumn> dense_;
+  std::vector<SparseColumn> sparse_;
+  std::vector<Buffer<std::uint8_t>> panels_;
+  std::vector<Buffer<std::uint8_t>> low_bits_;  ///< A byte for each row, and more if need be.
+};
+
+inline Code CodedTable::code(std::size_t feature, std::uint32_t row) const {
+  const DenseColumn& column = dense_[feature];
+  if (column.codes == nullptr) {
+    return static_cast<Code>(sparse_rank(feature, row) >> levels_[feature].shift());
+  }
+  const std::uint8_t* cell = column.codes + std::size_t{row} * column.row_bytes;
+  return column.one_byte ? *cell : *reinterpret_cast<const Code*>(cell);
+}
+
+}  // namespace weald
