@@ -13,6 +13,11 @@ namespace weald {
 
 Model train(const Dataset& data, const Options& options = {}, const Control& control = {});
 
+/// Throws the OptionError that `train` would, without the data.
+void check_options(const Options& options, const Schema& schema);
+/// What `max_features`, or its default, comes to.
+std::size_t features_per_split(const Options& options, const Schema& schema);
+
 /// Each training row's weight in one tree, such as its bootstrap count. The features are not read.
 std::vector<double> tree_weights(const Model& model, std::size_t tree, const Dataset& data);
 

@@ -86,6 +86,9 @@ class Tree {
 
   /// Makes `id` a split, adds its children and returns the first.
   NodeId set_split(NodeId id, const Split& split);
+  void set_threshold(NodeId id, double threshold) {
+    nodes_[id].payload = std::bit_cast<std::uint64_t>(threshold);
+  }
   void set_leaf(NodeId id, const Summary& summary);
   void set_split_summary(NodeId id, const Summary& summary);
   /// Puts a copy of `subtree` in the place of the node `id`, which has no children.

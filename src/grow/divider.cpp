@@ -7,7 +7,8 @@
 
 namespace weald {
 
-Split Divider::divide(const NodeRows& rows, const Candidate& candidate, const Code* codes) {
+Split Divider::divide(NodeId id, const NodeRows& rows, const Candidate& candidate,
+                      const Code* codes) {
   Split split{.kind = candidate.kind,
               .feature = candidate.feature,
               .threshold = candidate.threshold,
@@ -17,11 +18,7 @@ Split Divider::divide(const NodeRows& rows, const Candidate& candidate, const Co
   if (split.kind == SplitKind::threshold && !candidate.cuts_ranks && !candidate.saw_missing) {
     const auto marked =
         kernels_.mark_up_to(codes, rows.size, static_cast<Code>(candidate.cut), marks);
-    const Levels& levels = table_.levels(split.feature);
-    if (std::isnan(split.threshold)) {
-      split.threshold =
-          threshold_between(levels.highest(marked.below), levels.lowest(marked.above));
-    }
+    if (std::isnan(split.threshold)) owed_.add(id, split.feature, marked.below, marked.above);
     part_in_two(rows, marked.count);
     return split;
   }
@@ -85,10 +82,10 @@ double Divider::route_by_threshold(const NodeRows& rows, const Candidate& candid
   if (key_of(above) == missing) return infinity;
   const Levels& levels = table_.levels(candidate.feature);
   if (!candidate.cuts_ranks || !levels.is_coarse()) {
-    return threshold_between(levels.highest(key_of(below)), levels.lowest(key_of(above)));
+    return midway(levels.highest(key_of(below)), levels.lowest(key_of(above)), short_thresholds_);
   }
-  return threshold_between(table_.cell(candidate.feature, rows.ids()[place_of(below)]),
-                           table_.cell(candidate.feature, rows.ids()[place_of(above)]));
+  return midway(table_.cell(candidate.feature, rows.ids()[place_of(below)]),
+                table_.cell(candidate.feature, rows.ids()[place_of(above)]), short_thresholds_);
 }
 
 std::uint32_t Divider::mark_first_branch(std::size_t size) {
@@ -110,8 +107,8 @@ void Divider::part_in_two(const NodeRows& rows, std::uint32_t marked) {
   children_.resize(2);
   NodeRows& smaller = children_[first_is_smaller ? 0 : 1];
   NodeRows& larger = children_[first_is_smaller ? 1 : 0];
-  smaller = pool_.allocate(moved, rows.carried());
-  kernels_.move_rows(marks_.data(), first_is_smaller, rows.size, rows.arrays, smaller.arrays);
+  smaller = pool_.allocate(moved);
+  kernels_.move_rows(marks_.data(), first_is_smaller, rows.size, rows, smaller);
   larger = rows;
   larger.size -= moved;
 }
@@ -127,7 +124,7 @@ void Divider::part_among_many(const NodeRows& rows, std::size_t count) {
       ++shared_rows;
     } else {
       ++children_[branches_[place]].size;
-      shares_[branches_[place]] += rows.weights()[place];
+      shares_[branches_[place]] += rows.weights[place];
     }
   }
   const double known_weight = std::accumulate(shares_.begin(), shares_.end(), 0.0);
@@ -135,19 +132,16 @@ void Divider::part_among_many(const NodeRows& rows, std::size_t count) {
   for (std::uint32_t branch = 0; branch < count; ++branch) {
     NodeRows& child = children_[branch];
     if (child.size == 0) continue;
-    child = pool_.allocate(child.size + shared_rows, rows.carried());
+    child = pool_.allocate(child.size + shared_rows);
     child.size = 0;
     occupied.push_back(branch);
   }
 
   const auto append = [&](std::size_t place, NodeRows& child, double share) {
     const std::size_t end = child.size++;
-    child.arrays.weights[end] = rows.weights()[place] * share;
-    child.arrays.rows[end] = rows.ids()[place];
-    for (std::size_t column = 0; column < rows.arrays.columns; ++column) {
-      child.arrays.codes[column * child.arrays.stride + end] =
-          rows.arrays.codes[column * rows.arrays.stride + place];
-    }
+    child.weights[end] = rows.weights[place] * share;
+    child.rows[end] = rows.ids()[place];
+    child.labels[end] = rows.labels[place];
   };
   for (std::size_t place = 0; place < rows.size; ++place) {
     if (branches_[place] != every_branch) {

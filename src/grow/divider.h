@@ -15,18 +15,17 @@ namespace weald {
 
 class Divider {
  public:
-  Divider(const Training& training, RowPool& pool)
-      : table_(training.table), short_thresholds_(training.recipe.exact), pool_(pool) {}
+  Divider(const Training& training, RowPool& pool, OwedThresholds& owed)
+      : table_(training.table),
+        short_thresholds_(training.recipe.exact),
+        pool_(pool),
+        owed_(owed) {}
 
-  /// Uses up `rows`. `codes` are theirs for the candidate's feature. The split and `children()`
-  /// are valid until the next call.
-  Split divide(const NodeRows& rows, const Candidate& candidate, const Code* codes);
+  /// Uses up `rows`, of node `id`. `codes` are theirs for the candidate's feature. The split and
+  /// `children()` are valid until the next call.
+  Split divide(NodeId id, const NodeRows& rows, const Candidate& candidate, const Code* codes);
   /// By branch. An empty one has no memory to release.
   std::span<const NodeRows> children() const { return children_; }
-
-  double threshold_between(double below, double above) const {
-    return short_thresholds_ ? short_midway(below, above) : midway(below, above);
-  }
 
  private:
   static constexpr std::uint32_t every_branch = Split::every_branch;
@@ -42,6 +41,7 @@ class Divider {
   const CodedTable& table_;
   bool short_thresholds_;
   RowPool& pool_;
+  OwedThresholds& owed_;
   const kernels::RowKernels& kernels_ = kernels::row_kernels();
 
   std::vector<NodeRows> children_;

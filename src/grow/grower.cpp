@@ -10,8 +10,6 @@
 namespace weald {
 namespace {
 
-// A node carries its codes once they fit in about this much cache.
-constexpr std::size_t carried_bytes = std::size_t{1} << 20;
 constexpr std::size_t rows_between_reports = std::size_t{1} << 15;
 // A subtree this small is not worth a task.
 constexpr std::size_t least_rows_aside = 32;
@@ -34,37 +32,31 @@ Grower::Grower(const Training& training, Team& team)
       pool_(training.targets.outputs.size() == 1 && training.targets.has_classes(),
             training.targets.outputs.size() == 1 && !training.targets.has_classes()),
       searcher_(training, team),
-      divider_(training, pool_),
+      divider_(training, pool_, owed_),
       has_simple_rows_(training.targets.outputs.size() == 1 && recipe_.monotonic.empty() &&
                        recipe_.choice == Recipe::Choice::binary &&
                        recipe_.criterion <= Criterion::squared_error &&
                        recipe_.min_leaf_rows == 1 && recipe_.min_split_rows <= 2 &&
                        recipe_.min_leaf_share == 0 && recipe_.min_gain_share == 0),
       stores_split_summaries_(recipe_.criterion == Criterion::absolute_error ||
-                              !recipe_.monotonic.empty()) {
-  const std::size_t width = training.table.width();
-  const std::size_t ratio = kernels::row_kernels().moves_per_fetch;
-  if (!training.table.is_sparse() && width <= ratio * recipe_.features_per_split) {
-    most_carried_rows_ = carried_bytes / (width * sizeof(Code));
-  }
-}
+                              !recipe_.monotonic.empty()) {}
 
 std::pair<Bud, TreeTotals> Grower::plant(std::span<const double> weights) {
-  NodeRows rows = pool_.allocate(weights.size(), 0);
+  NodeRows rows = pool_.allocate(weights.size());
   rows.size = 0;
   for (const std::uint32_t row : training_.targets.order) {
-    rows.arrays.rows[rows.size] = row;
+    rows.rows[rows.size] = row;
     rows.size += weights[row] > 0 ? 1 : 0;
   }
   const Targets::Output& output = training_.targets.outputs.front();
   TreeTotals totals{rows.size, 0, true};
   for (std::size_t place = 0; place < rows.size; ++place) {
     const std::uint32_t row = rows.ids()[place];
-    const double weight = rows.arrays.weights[place] = weights[row];
+    const double weight = rows.weights[place] = weights[row];
     totals.weight += weight;
     totals.whole_weights &= static_cast<std::int32_t>(std::min(weight, 0x1p30)) == weight;
-    if (rows.has_labels) rows.arrays.codes[place] = output.labels[row];
-    if (rows.arrays.targets != nullptr) rows.arrays.targets[place] = output.values[row];
+    if (rows.labels != nullptr) rows.labels[place] = output.labels[row];
+    if (rows.targets != nullptr) rows.targets[place] = output.values[row];
   }
   totals.whole_weights &= totals.weight < 0x1p30;
   return {{rows}, totals};
@@ -77,6 +69,7 @@ Tree Grower::grow(Bud root, const TreeTotals& totals, std::uint64_t seed, const 
   root.id = 0;
   buds_.assign(1, root);
   recipe_.max_leaves == Recipe::unlimited ? grow_depth_first(sharing) : grow_best_first(sharing);
+  owed_.settle(training_.table, recipe_.exact, tree_);
   report_progress();
   return tree_;  // The copy has no spare capacity, and `tree_` keeps its memory for the next.
 }
@@ -134,12 +127,12 @@ void Grower::grow_best_first(const Sharing& sharing) {
 }
 
 /// The bud's split, or null if it is to be a leaf. It leaves the searcher looking at the bud.
-Candidate* Grower::examine(Bud& bud, const Sharing& sharing) {
+Candidate* Grower::examine(const Bud& bud, const Sharing& sharing) {
   NodeTargets& node = searcher_.node();
-  const bool may_split = bud.depth < recipe_.max_depth && bud.rows.size >= recipe_.min_split_rows;
-  if (may_split) carry_codes_if_quicker(bud.rows);
   node.look_at(bud.rows);
-  if (!may_split || node.is_pure()) return nullptr;
+  if (node.is_pure() || bud.depth >= recipe_.max_depth || bud.rows.size < recipe_.min_split_rows) {
+    return nullptr;
+  }
   if ((rows_searched_ += bud.rows.size) > rows_between_reports) report_progress();
 
   const NodeLimits limits{recipe_.min_leaf_share * totals_.weight, totals_.whole_weights,
@@ -150,33 +143,17 @@ Candidate* Grower::examine(Bud& bud, const Sharing& sharing) {
   return gain >= recipe_.min_gain_share * totals_.weight ? candidate : nullptr;
 }
 
-void Grower::carry_codes_if_quicker(NodeRows& rows) {
-  if (rows.carried() > 0 || rows.size > most_carried_rows_) return;
-  const NodeRows loaded = pool_.allocate(rows.size, training_.table.width());
-  const kernels::RowArrays &from = rows.arrays, &to = loaded.arrays;
-  std::copy_n(from.weights, rows.size, to.weights);
-  std::copy_n(from.rows, rows.size, to.rows);
-  if (from.targets != nullptr) std::copy_n(from.targets, rows.size, to.targets);
-  if (rows.has_labels) std::copy_n(from.codes, rows.size, to.codes);
-  searcher_.load_carried(loaded);
-  pool_.release(std::exchange(rows, loaded));
-}
-
 /// A third of a full tree's splits part two rows, and any feature that tells them apart is best.
 /// Returns false if the pair needs the general search after all.
 bool Grower::split_pair(const Bud& bud) {
   const NodeRows& rows = bud.rows;
-  const bool same_target = rows.has_labels ? rows.labels()[0] == rows.labels()[1]
-                                           : rows.arrays.targets[0] == rows.arrays.targets[1];
+  const bool same_target = rows.labels != nullptr ? rows.labels[0] == rows.labels[1]
+                                                  : rows.targets[0] == rows.targets[1];
   if (same_target || bud.depth >= recipe_.max_depth) return false;
   const CodedTable& table = training_.table;
   for (std::size_t drawn = 0; drawn < table.width(); ++drawn) {
     const std::uint32_t feature = searcher_.draw_feature(drawn);
-    const auto code_at = [&](std::size_t place) {
-      return rows.carried() > 0 ? rows.carried_codes(feature)[place]
-                                : table.code(feature, rows.ids()[place]);
-    };
-    const Code codes[] = {code_at(0), code_at(1)};
+    const Code codes[] = {table.code(feature, rows.ids()[0]), table.code(feature, rows.ids()[1])};
     const Levels& levels = table.levels(feature);
     if (codes[0] == codes[1] && !levels.is_coarse()) continue;
     const std::size_t left = codes[1] < codes[0] ? 1 : 0;
@@ -191,11 +168,8 @@ bool Grower::split_pair(const Bud& bud) {
                               cut.threshold < levels.lowest(codes[right]);
       if (parts_them) threshold = cut.threshold;
     }
-    if (std::isnan(threshold)) {
-      threshold =
-          divider_.threshold_between(levels.highest(codes[left]), levels.lowest(codes[right]));
-    }
-    const bool left_is_heavier = rows.weights()[left] > rows.weights()[right];
+    if (std::isnan(threshold)) owed_.add(bud.id, feature, codes[left], codes[right]);
+    const bool left_is_heavier = rows.weights[left] > rows.weights[right];
     const NodeId first =
         tree_.set_split(bud.id, {.feature = feature,
                                  .threshold = threshold,
@@ -215,7 +189,7 @@ void Grower::split(const Bud& bud, const Candidate& candidate, const Code* codes
       candidate.kind == SplitKind::category || candidate.kind == SplitKind::value;
   const Summary empty{.entries = is_multiway ? summarise(bud).entries : std::span<const Entry>()};
 
-  const NodeId first = tree_.set_split(bud.id, divider_.divide(bud.rows, candidate, codes));
+  const NodeId first = tree_.set_split(bud.id, divider_.divide(bud.id, bud.rows, candidate, codes));
   const auto children = divider_.children();
   const int direction = recipe_.monotonic.empty() ? 0 : recipe_.monotonic[candidate.feature];
   // The smaller of two goes on top, to be grown first: few buds then wait, and it is in the cache.
@@ -243,8 +217,8 @@ void Grower::make_leaf(const Bud& bud) {
 
 void Grower::make_leaf_of_row(NodeId id, const NodeRows& rows, std::size_t place) {
   const Entry entry =
-      rows.has_labels ? Entry{rows.labels()[place], 1} : Entry{0, rows.arrays.targets[place]};
-  tree_.set_leaf(id, {rows.weights()[place], 1, 0, {&entry, 1}});
+      rows.labels != nullptr ? Entry{rows.labels[place], 1} : Entry{0, rows.targets[place]};
+  tree_.set_leaf(id, {rows.weights[place], 1, 0, {&entry, 1}});
   ++rows_finished_;
 }
 
@@ -256,7 +230,7 @@ Summary Grower::summarise(const Bud& bud) {
 
   // The limits hold the value, or the share of the second of two classes.
   const Entry last = summary.entries.back();
-  const bool has_classes = bud.rows.has_labels;
+  const bool has_classes = bud.rows.labels != nullptr;
   const double free_value = has_classes && last.slot == 0 ? 0 : last.value;
   const double value = std::clamp(free_value, bud.bounds.low, bud.bounds.high);
   if (value == free_value) return summary;

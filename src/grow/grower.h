@@ -51,8 +51,7 @@ class Grower {
  private:
   void grow_depth_first(const Sharing& sharing);
   void grow_best_first(const Sharing& sharing);
-  Candidate* examine(Bud& bud, const Sharing& sharing);
-  void carry_codes_if_quicker(NodeRows& rows);
+  Candidate* examine(const Bud& bud, const Sharing& sharing);
   bool split_pair(const Bud& bud);
   void split(const Bud& bud, const Candidate& candidate, const Code* codes);
   void make_leaf(const Bud& bud);
@@ -65,10 +64,10 @@ class Grower {
   Team& team_;
   RowPool pool_;
   Searcher searcher_;
+  OwedThresholds owed_;
   Divider divider_;
   bool has_simple_rows_;  ///< Leaves of one row, and splits of two, need no summing or search.
   bool stores_split_summaries_;
-  std::size_t most_carried_rows_ = 0;
 
   TreeTotals totals_;
   Tree tree_;

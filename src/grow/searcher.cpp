@@ -98,10 +98,6 @@ void Searcher::search_together(Features features, const NodeLimits& limits,
 
 void Searcher::fetch(Features features, const NodeRows& rows) {
   fetched_ = features;
-  if (rows.carried() > 0) {
-    for (std::size_t i = 0; i < features.size(); ++i) columns_[i] = rows.carried_codes(features[i]);
-    return;
-  }
   const std::size_t stride = round_up(rows.size, kernels::row_block);
   Code* codes = codes_.reserve(features.size() * stride + kernels::row_block);
   table_.fetch(features, rows.ids(), codes, stride, fetch_scratch_);
@@ -109,7 +105,6 @@ void Searcher::fetch(Features features, const NodeRows& rows) {
 }
 
 const Code* Searcher::searched_codes(std::uint32_t feature) {
-  if (node_.rows().carried() > 0) return node_.rows().carried_codes(feature);
   const auto found = std::find(fetched_.begin(), fetched_.end(), feature);
   return found != fetched_.end() ? columns_[found - fetched_.begin()]
                                  : codes_of(feature, node_.rows());
@@ -118,11 +113,6 @@ const Code* Searcher::searched_codes(std::uint32_t feature) {
 const Code* Searcher::codes_of(std::uint32_t feature, const NodeRows& rows) {
   fetch(Features(all_features_).subspan(feature, 1), rows);
   return columns_.front();
-}
-
-void Searcher::load_carried(const NodeRows& rows) {
-  table_.fetch(all_features_, rows.ids(), rows.carried_codes(0), rows.arrays.stride,
-               fetch_scratch_);
 }
 
 }  // namespace weald

@@ -34,8 +34,6 @@ class Searcher {
   const Code* searched_codes(std::uint32_t feature);
   /// The same for any rows.
   const Code* codes_of(std::uint32_t feature, const NodeRows& rows);
-  /// Gives `rows`, which has room for them, the codes of every feature.
-  void load_carried(const NodeRows& rows);
 
  private:
   Features draw_features(std::size_t drawn, std::size_t count);

@@ -14,11 +14,8 @@ constexpr auto powers_of_ten = [] {
   return powers;
 }();
 
-}  // namespace
-
-double short_midway(double below, double above) {
-  const double middle = midway(below, above);
-  if (middle == 0 || middle == below || !std::isfinite(middle)) return middle;
+double shortened(double middle, double below, double above) {
+  if (middle == 0 || !std::isfinite(middle)) return middle;
   // As far as storing the two values in floats could have moved it, and a sliver of their gap.
   const double slack = std::min(0x1p-23 * std::max(-below, above), 1e-3 * (above - below));
   const auto magnitude = static_cast<int>(std::floor(std::log10(std::abs(middle))));
@@ -31,6 +28,23 @@ double short_midway(double below, double above) {
     if (std::abs(rounded - middle) <= slack) return rounded;
   }
   return middle;
+}
+
+}  // namespace
+
+double midway(double below, double above, bool shorten) {
+  const double middle = below / 2 + above / 2;
+  if (!(middle > below && middle < above)) return below;
+  return shorten ? shortened(middle, below, above) : middle;
+}
+
+void OwedThresholds::settle(const CodedTable& table, bool shorten, Tree& tree) {
+  for (const Owed& owed : owed_) {
+    const Levels& levels = table.levels(owed.feature);
+    tree.set_threshold(owed.id,
+                       midway(levels.highest(owed.below), levels.lowest(owed.above), shorten));
+  }
+  owed_.clear();
 }
 
 }  // namespace weald

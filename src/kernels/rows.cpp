@@ -9,6 +9,7 @@
 #define HWY_TARGET_INCLUDE "kernels/rows.cpp"
 #include <hwy/foreach_target.h>
 
+#include "kernels/compress-inl.h"
 #include "kernels/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -113,46 +114,28 @@ MarkedRows mark_up_to(const Code* codes, std::size_t size, Code cut, std::uint64
   return {count, highest_lane(d, below), lowest_lane(d, above)};
 }
 
-/// Only AVX3_DL compresses a whole vector of 16-bit lanes at once; the others do best with eight.
-constexpr std::size_t code_lanes = HWY_TARGET == HWY_AVX3_DL ? 32 : 8;
-
-/// Moves the marked rows of `arrays` arrays that lie a stride apart.
 template <class D, class T>
 HWY_INLINE void move_marked(D d, const std::uint64_t* marks, std::uint64_t flip, std::size_t size,
-                            T* from, T* to, std::size_t arrays = 1, std::size_t from_stride = 0,
-                            std::size_t to_stride = 0) {
+                            T* from, T* to) {
   constexpr std::size_t lanes = hn::MaxLanes(D());
   constexpr std::uint64_t all_lanes = (std::uint64_t{1} << lanes) - 1;
-  const auto move_block = [&](std::uint64_t bits, const T* source, T* kept, T* moved) HWY_ATTR {
-    const auto block = hn::LoadU(d, source);
-    hn::StoreU(hn::Compress(block, mask_of(d, bits)), d, moved);
-    hn::StoreU(hn::Compress(block, mask_of(d, bits ^ all_lanes)), d, kept);
-  };
-  if (size <= lanes) {
-    const std::uint64_t bits = (marks[0] ^ flip) & all_lanes;
-    for (; arrays > 0; --arrays, from += from_stride, to += to_stride) {
-      move_block(bits, from, from, to);
-    }
-    return;
-  }
-  for (; arrays > 0; --arrays, from += from_stride, to += to_stride) {
-    std::size_t moved = 0;
-    for (std::size_t i = 0; i < size; i += lanes) {
-      const std::uint64_t bits = ((marks[i / 64] ^ flip) >> (i % 64)) & all_lanes;
-      move_block(bits, from + i, from + i - moved, to + moved);
-      moved += std::popcount(bits);
-    }
+  std::size_t moved = 0;
+  for (std::size_t i = 0; i < size; i += lanes) {
+    const std::uint64_t bits = ((marks[i / 64] ^ flip) >> (i % 64)) & all_lanes;
+    const auto block = hn::LoadU(d, from + i);
+    hn::StoreU(compress(d, block, bits), d, to + moved);
+    hn::StoreU(compress(d, block, bits ^ all_lanes), d, from + i - moved);
+    moved += std::popcount(bits);
   }
 }
 
 void move_rows(const std::uint64_t* marks, bool moved, std::size_t size, const RowArrays& from,
                const RowArrays& to) {
   const std::uint64_t flip = moved ? 0 : ~std::uint64_t{0};
-  move_marked(Doubles(), marks, flip, size, from.weights, to.weights, from.targets ? 2 : 1,
-              from.stride, to.stride);
+  move_marked(Doubles(), marks, flip, size, from.weights, to.weights);
+  if (from.targets != nullptr) move_marked(Doubles(), marks, flip, size, from.targets, to.targets);
   move_marked(Tag<std::uint32_t>(), marks, flip, size, from.rows, to.rows);
-  move_marked(hn::CappedTag<Code, code_lanes>(), marks, flip, size, from.codes, to.codes,
-              from.columns, from.stride, to.stride);
+  if (from.labels != nullptr) move_marked(CodeBlock(), marks, flip, size, from.labels, to.labels);
 }
 
 CodeRange range_of(const Code* codes, std::size_t size) { return code_range(codes, size); }
@@ -160,8 +143,7 @@ CodeRange range_of(const Code* codes, std::size_t size) { return code_range(code
 }  // namespace
 
 const RowKernels* row_table() {
-  static constexpr RowKernels table{find_runs,  sum_moments, range_of,
-                                    mark_up_to, move_rows,   code_lanes == 32 ? 6 : 1};
+  static constexpr RowKernels table{find_runs, sum_moments, range_of, mark_up_to, move_rows};
   return &table;
 }
 

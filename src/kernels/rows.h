@@ -36,15 +36,12 @@ struct MarkedRows {
   Code below, above;  ///< The codes next to the cut on each side.
 };
 
-/// A node's arrays, each `stride` long: `targets` is null or follows `weights`, and `columns`
-/// arrays of codes follow one another.
+/// A node's arrays. It has `targets` or `labels`, or neither.
 struct RowArrays {
   double* weights = nullptr;
   double* targets = nullptr;
   std::uint32_t* rows = nullptr;
-  Code* codes = nullptr;
-  std::uint32_t columns = 0;
-  std::uint32_t stride = 0;
+  Code* labels = nullptr;
 };
 
 struct RowKernels {
@@ -60,8 +57,6 @@ struct RowKernels {
   /// ends.
   void (*move_rows)(const std::uint64_t* marks, bool moved, std::size_t size, const RowArrays& from,
                     const RowArrays& to);
-  /// How many columns `move_rows` moves in the time that it takes to fetch one from the table.
-  std::size_t moves_per_fetch;
 };
 
 const RowKernels& row_kernels();

@@ -7,6 +7,7 @@
 
 #include "model/sampler.h"
 #include "weald/error.h"
+#include "weald/train.h"
 
 namespace weald {
 namespace {
@@ -14,6 +15,8 @@ namespace {
 // Below this, cross-validation has too little to go on, and a textbook's table keeps its tree.
 constexpr std::size_t least_rows_for_cv = 50;
 constexpr int default_trees = 100;
+// The sums of a node's fixed-point weights must fit 31 bits.
+constexpr std::size_t most_rows = (std::size_t{1} << 30) - 1;
 
 void require(bool holds, const char* option, std::string_view complaint) {
   if (!holds) throw OptionError(option, std::string(complaint));
@@ -134,16 +137,6 @@ Recipe c45(const Options& options, const Schema& schema, std::size_t rows) {
           .min_branch_weight = static_cast<double>(least)};
 }
 
-std::size_t features_per_split(const Options& options, const Schema& schema) {
-  const bool samples_features =
-      schema.task() == Task::classification &&
-      (options.algorithm == Algorithm::forest || options.algorithm == Algorithm::extra_trees);
-  const Amount amount = options.max_features.value_or(samples_features ? Amount::sqrt() : 1.0);
-  const std::size_t width = schema.features.size();
-  return std::min(width,
-                  resolve(amount, width, "max_features", [](double count) { return count; }));
-}
-
 Pruning pruning_of(const Options& options, const Schema& schema, std::size_t rows) {
   require(!options.ccp_alpha || !options.cp, "cp", "cannot be combined with a ccp_alpha");
   require_not_negative(options.ccp_alpha.value_or(0), "ccp_alpha");
@@ -177,6 +170,34 @@ Pruning pruning_of(const Options& options, const Schema& schema, std::size_t row
 }
 
 }  // namespace
+
+void check_shape(const Dataset& data) {
+  if (data.targets.width() == 0) throw DataError("there is no target column to learn");
+  if (data.features.width() == 0) throw DataError("there is no column to learn from");
+  if (data.features.rows() != data.rows()) {
+    throw DataError(fmt::format("there are {} rows of features, but {} targets",
+                                data.features.rows(), data.rows()));
+  }
+  if (data.rows() == 0) throw DataError("there are no rows to learn from");
+  if (data.rows() > most_rows || data.features.width() > Tree::max_features) {
+    throw DataError(fmt::format("one fit takes at most {} rows and {} columns; train on a sample",
+                                most_rows, Tree::max_features));
+  }
+  for (const Column& target : data.targets.columns()) {
+    if (target.field().is_categorical() == (data.task() == Task::classification)) continue;
+    throw DataError("the targets mix classes and numbers; train a model for each kind");
+  }
+}
+
+std::size_t features_per_split(const Options& options, const Schema& schema) {
+  const bool samples_features =
+      schema.task() == Task::classification &&
+      (options.algorithm == Algorithm::forest || options.algorithm == Algorithm::extra_trees);
+  const Amount amount = options.max_features.value_or(samples_features ? Amount::sqrt() : 1.0);
+  const std::size_t width = schema.features.size();
+  return std::min(width,
+                  resolve(amount, width, "max_features", [](double count) { return count; }));
+}
 
 void check_sampling(const Options& options, const Schema& schema) {
   const bool ensemble = is_ensemble(options.algorithm);
@@ -229,6 +250,11 @@ Plan make_plan(const Options& options, const Schema& schema, std::size_t rows) {
   plan.options.trees = trees;
   plan.options.prune = pruning;
   return plan;
+}
+
+void check_options(const Options& options, const Schema& schema) {
+  check_sampling(options, schema);
+  make_plan(options, schema, most_rows);
 }
 
 }  // namespace weald

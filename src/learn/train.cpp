@@ -1,7 +1,5 @@
 #include "weald/train.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <limits>
 
@@ -10,32 +8,10 @@
 #include "learn/recipes.h"
 #include "model/sampler.h"
 #include "prune/prune.h"
-#include "weald/error.h"
 #include "weald/predict.h"
 
 namespace weald {
 namespace {
-
-// The sums of a node's fixed-point weights must fit 31 bits.
-constexpr std::size_t most_rows = (std::size_t{1} << 30) - 1;
-
-void check_shape(const Dataset& data) {
-  if (data.targets.width() == 0) throw DataError("there is no target column to learn");
-  if (data.features.width() == 0) throw DataError("there is no column to learn from");
-  if (data.features.rows() != data.rows()) {
-    throw DataError(fmt::format("there are {} rows of features, but {} targets",
-                                data.features.rows(), data.rows()));
-  }
-  if (data.rows() == 0) throw DataError("there are no rows to learn from");
-  if (data.rows() > most_rows || data.features.width() > Tree::max_features) {
-    throw DataError(fmt::format("one fit takes at most {} rows and {} columns; train on a sample",
-                                most_rows, Tree::max_features));
-  }
-  for (const Column& target : data.targets.columns()) {
-    if (target.field().is_categorical() == (data.task() == Task::classification)) continue;
-    throw DataError("the targets mix classes and numbers; train a model for each kind");
-  }
-}
 
 std::vector<Tree> grow_trees(const Dataset& data, const Schema& schema, const Plan& plan,
                              const Sampler& sampler, Team& team) {

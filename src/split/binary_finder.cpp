@@ -50,7 +50,7 @@ class BinaryFinder final : public Finder {
     limits_.bounds = limits.bounds;
     problem_.whole_weights = limits.whole_weights;
     problem_.size = node.size();
-    problem_.weights = node.rows().weights();
+    problem_.weights = node.rows().weights;
     problem_.weight = node.weight();
     problem_.runs = node.runs();
     problem_.targets = node.outputs().front().values;

@@ -56,7 +56,7 @@ void CategoryOrder::order_by_target(const NodeTargets& node, bool exact,
   const auto outputs = node.outputs();
   const auto& output =
       *std::find_if(outputs.begin(), outputs.end(), [](const auto& one) { return !one.is_pure; });
-  const double* weights = node.rows().weights();
+  const double* weights = node.rows().weights;
   if (output.classes == 0) {
     average(weights, [&](std::size_t row) { return output.values[row] - output.mean; });
   } else if (output.classes == 2 || node.runs().size() == 2) {
@@ -76,7 +76,7 @@ void CategoryOrder::order_by_target(const NodeTargets& node, bool exact,
 /// their rows' category scores.
 void CategoryOrder::score_by_principal_component(const NodeTargets& node,
                                                  const NodeTargets::Output& output, int rounds) {
-  const double* weights = node.rows().weights();
+  const double* weights = node.rows().weights;
   Random start(node.size());
   by_class_.resize(output.classes);
   std::generate(by_class_.begin(), by_class_.end(), [&] { return start.uniform(); });
@@ -105,7 +105,7 @@ void CategoryOrder::score_by_best_subset(const NodeTargets& node, const SweepLim
   const std::span right = counts(size() + 1);
   for (std::size_t row = 0, run = 0; row < node.size(); ++row) {
     if (row == node.runs()[run].end) ++run;
-    const double weight = node.rows().weights()[row];
+    const double weight = node.rows().weights[row];
     Group& group = groups_[group_of_row_[row]];
     ++group.rows;
     group.weight += weight;

@@ -106,13 +106,13 @@ class MultiwayFinder final : public Finder {
 
   /// Rows of one key are in node order, so each class is a run and costs one logarithm.
   Branch measure(std::span<const KeyedRow> rows) const {
-    const Code* labels = node_->rows().labels();
+    const Code* labels = node_->rows().labels;
     Branch branch;
     for (std::size_t i = 0; i < rows.size();) {
       const Code label = labels[place_of(rows[i])];
       double count = 0;
       for (; i < rows.size() && labels[place_of(rows[i])] == label; ++i) {
-        count += node_->rows().weights()[place_of(rows[i])];
+        count += node_->rows().weights[place_of(rows[i])];
       }
       branch.weight += count;
       branch.score += x_log_x_(count);
@@ -128,7 +128,7 @@ class MultiwayFinder final : public Finder {
     for (const kernels::ClassRun& run : node_->runs()) {
       double count = run.weight;
       for (; next != missing.end() && place_of(*next) < run.end; ++next) {
-        count -= node_->rows().weights()[place_of(*next)];
+        count -= node_->rows().weights[place_of(*next)];
       }
       count = std::max(count, 0.0);
       known.weight += count;

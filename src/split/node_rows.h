@@ -1,8 +1,7 @@
 // The rows of one node, in memory of their own.
 //
 // When a node is parted, its larger side closes up in place and the smaller moves out, so a node's
-// rows are always contiguous. Once a node is small enough it can also *carry* every feature's
-// codes, and then its subtree never goes back to the table.
+// rows are always contiguous.
 #pragma once
 
 #include <array>
@@ -17,20 +16,11 @@
 
 namespace weald {
 
-struct NodeRows {
-  kernels::RowArrays arrays;  ///< Its first array of codes is the labels, if it has them.
+struct NodeRows : kernels::RowArrays {
   std::uint32_t size = 0;
-  bool has_labels = false;
-  std::byte* memory = nullptr;
   std::uint32_t size_class = 0;
 
-  RowIds ids() const { return {arrays.rows, size}; }
-  const double* weights() const { return arrays.weights; }
-  const Code* labels() const { return arrays.codes; }
-  std::uint32_t carried() const { return arrays.columns - (has_labels ? 1 : 0); }
-  Code* carried_codes(std::size_t feature) const {
-    return arrays.codes + (feature + (has_labels ? 1 : 0)) * arrays.stride;
-  }
+  RowIds ids() const { return {rows, size}; }
 };
 
 /// Hands out memory for NodeRows. The last block released is the next one used, so it is still in
@@ -39,42 +29,38 @@ class RowPool {
  public:
   RowPool(bool has_labels, bool has_targets) : has_labels_(has_labels), has_targets_(has_targets) {}
 
-  NodeRows allocate(std::size_t size, std::size_t carried) {
+  NodeRows allocate(std::size_t size) {
     const std::size_t stride = round_up(size, kernels::row_block);
     const std::size_t reals = has_targets_ ? 2 : 1;
-    const std::size_t columns = carried + (has_labels_ ? 1 : 0);
     const std::size_t row_bytes =
-        reals * sizeof(double) + sizeof(std::uint32_t) + columns * sizeof(Code);
+        reals * sizeof(double) + sizeof(std::uint32_t) + (has_labels_ ? sizeof(Code) : 0);
     const std::size_t overrun = kernels::row_block * sizeof(double);
     const auto size_class =
         static_cast<std::uint32_t>(std::bit_width(stride * row_bytes + overrun));
 
-    std::byte* memory = take(size_class);
-    auto* weights = reinterpret_cast<double*>(memory);
+    double* weights = take(size_class);
     auto* rows = reinterpret_cast<std::uint32_t*>(weights + reals * stride);
     return {{weights, has_targets_ ? weights + stride : nullptr, rows,
-             reinterpret_cast<Code*>(rows + stride), static_cast<std::uint32_t>(columns),
-             static_cast<std::uint32_t>(stride)},
+             has_labels_ ? reinterpret_cast<Code*>(rows + stride) : nullptr},
             static_cast<std::uint32_t>(size),
-            has_labels_,
-            memory,
             size_class};
   }
 
-  void release(const NodeRows& rows) { free_[rows.size_class].push_back(rows.memory); }
+  void release(const NodeRows& rows) { free_[rows.size_class].push_back(rows.weights); }
 
  private:
-  std::byte* take(std::uint32_t size_class) {
-    std::vector<std::byte*>& free = free_[size_class];
-    if (free.empty()) return blocks_.emplace_back(std::size_t{1} << size_class).data();
-    std::byte* memory = free.back();
+  double* take(std::uint32_t size_class) {
+    std::vector<double*>& free = free_[size_class];
+    if (free.empty())
+      return blocks_.emplace_back((std::size_t{1} << size_class) / sizeof(double)).data();
+    double* memory = free.back();
     free.pop_back();
     return memory;
   }
 
   bool has_labels_, has_targets_;
-  std::vector<Buffer<std::byte>> blocks_;
-  std::array<std::vector<std::byte*>, 64> free_;
+  std::vector<Buffer<double>> blocks_;
+  std::array<std::vector<double*>, 64> free_;
 };
 
 }  // namespace weald

@@ -28,15 +28,15 @@ NodeTargets::NodeTargets(const Targets& targets, Criterion criterion)
 void NodeTargets::look_at(const NodeRows& rows) {
   rows_ = &rows;
   Output& output = outputs_.front();
-  if (rows.has_labels) {
-    output.labels = rows.labels();
-    run_count_ = kernels_.find_runs(rows.labels(), rows.weights(), rows.size, runs_.data());
+  if (rows.labels != nullptr) {
+    output.labels = rows.labels;
+    run_count_ = kernels_.find_runs(rows.labels, rows.weights, rows.size, runs_.data());
     weight_ = 0;
     for (const kernels::ClassRun& run : runs()) weight_ += run.weight;
     is_pure_ = output.is_pure = run_count_ == 1;
-  } else if (rows.arrays.targets != nullptr) {
-    output.values = rows.arrays.targets;
-    const kernels::Moments sums = kernels_.sum_moments(output.values, rows.weights(), rows.size);
+  } else if (rows.targets != nullptr) {
+    output.values = rows.targets;
+    const kernels::Moments sums = kernels_.sum_moments(output.values, rows.weights, rows.size);
     weight_ = sums.weight;
     output.mean = output.values[0] + sums.offset / sums.weight;
     scale_ = scale_for(sums.absolute_offset);
@@ -49,7 +49,7 @@ void NodeTargets::look_at(const NodeRows& rows) {
 void NodeTargets::look_at_several_outputs() {
   const RowIds ids = rows_->ids();
   const std::size_t stride = round_up(ids.size(), kernels::row_block);
-  weight_ = std::accumulate(rows_->weights(), rows_->weights() + ids.size(), 0.0);
+  weight_ = std::accumulate(rows_->weights, rows_->weights + ids.size(), 0.0);
   is_pure_ = true;
   double absolute_offset = 0;
   for (std::size_t index = 0; index < outputs_.size(); ++index) {
@@ -66,7 +66,7 @@ void NodeTargets::look_at_several_outputs() {
       output.labels = gather(source.labels, gathered_labels_);
     } else {
       output.values = gather(source.values, gathered_values_);
-      const auto sums = kernels_.sum_moments(output.values, rows_->weights(), ids.size());
+      const auto sums = kernels_.sum_moments(output.values, rows_->weights, ids.size());
       output.mean = output.values[0] + sums.offset / sums.weight;
       absolute_offset = std::max(absolute_offset, sums.absolute_offset);
       scale_ = scale_for(absolute_offset);
@@ -110,13 +110,13 @@ double NodeTargets::summarise_classes(std::size_t index) {
     entries_.push_back({first_slot + label, weight / weight_});
     impurity += class_impurity(criterion_, weight / weight_);
   };
-  if (rows_->has_labels) {
+  if (rows_->labels != nullptr) {
     for (const kernels::ClassRun& run : runs()) add(run.label, run.weight);
     return impurity;
   }
   class_weights_.assign(outputs_[index].classes, 0);
   for (std::size_t row = 0; row < size(); ++row) {
-    class_weights_[outputs_[index].labels[row]] += rows_->weights()[row];
+    class_weights_[outputs_[index].labels[row]] += rows_->weights[row];
   }
   for (std::uint32_t label = 0; label < class_weights_.size(); ++label) {
     if (class_weights_[label] > 0) add(label, class_weights_[label]);
@@ -131,7 +131,7 @@ double NodeTargets::summarise_values(std::size_t index) {
   entries_.push_back({static_cast<std::uint32_t>(index), value});
   double loss = 0;
   for (std::size_t row = 0; !output.is_pure && row < size(); ++row) {
-    loss += rows_->weights()[row] * regression_loss(criterion_, output.values[row], value);
+    loss += rows_->weights[row] * regression_loss(criterion_, output.values[row], value);
   }
   return std::max(loss, 0.0) / weight_;
 }
@@ -140,7 +140,7 @@ double NodeTargets::summarise_values(std::size_t index) {
 double NodeTargets::median(const double* values) {
   sorted_.clear();
   for (std::size_t row = 0; row < size(); ++row) {
-    sorted_.emplace_back(values[row], rows_->weights()[row]);
+    sorted_.emplace_back(values[row], rows_->weights[row]);
   }
   std::sort(sorted_.begin(), sorted_.end());
   const double slack = relative_tolerance * weight_;

@@ -20,7 +20,7 @@ template <Objective Side>
 SweptCut sweep_rows(Side& side, const NodeTargets& node, std::span<const KeyedRow> rows,
                     const SweepLimits limits, double* __restrict right_scores,
                     double* __restrict right_values) {
-  const double* weights = node.rows().weights();
+  const double* weights = node.rows().weights;
   const std::size_t size = rows.size();
   double weight = 0;
   const auto add = [&](std::size_t i) {
