@@ -38,24 +38,6 @@ std::optional<int> parse_zone(std::string_view text) {
 
 }  // namespace
 
-std::optional<int> take_digits(std::string_view& text, int fewest, int most) {
-  int number = 0;
-  int count = 0;
-  for (; count < most && count < std::ssize(text) && is_digit(text[count]); ++count) {
-    number = number * 10 + (text[count] - '0');
-  }
-  if (count < fewest) return std::nullopt;
-  text.remove_prefix(count);
-  return number;
-}
-
-std::optional<double> start_of_day(int year, int month, int day) {
-  const auto date = std::chrono::year(year) / month / day;
-  if (!date.ok()) return std::nullopt;
-  return static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count()) *
-         seconds_in_day;
-}
-
 std::optional<double> parse_time_after_date(std::string_view text) {
   if (text.empty()) return 0;
   if (!take(text, "T") && !take(text, " ") && !take(text, ", ")) return std::nullopt;

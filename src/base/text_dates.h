@@ -1,6 +1,7 @@
 // The parts from which dates are read, for ISO 8601 here and for other spellings in the readers.
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string_view>
 
@@ -18,10 +19,24 @@ inline bool take(std::string_view& text, std::string_view prefix) {
 }
 
 /// Takes a whole number of `fewest` to `most` digits off the front of `text`.
-std::optional<int> take_digits(std::string_view& text, int fewest, int most);
+inline std::optional<int> take_digits(std::string_view& text, int fewest, int most) {
+  int number = 0;
+  int count = 0;
+  for (; count < most && count < std::ssize(text) && is_digit(text[count]); ++count) {
+    number = number * 10 + (text[count] - '0');
+  }
+  if (count < fewest) return std::nullopt;
+  text.remove_prefix(count);
+  return number;
+}
 
 /// Seconds since 1970 at the start of a day, if the calendar has it.
-std::optional<double> start_of_day(int year, int month, int day);
+inline std::optional<double> start_of_day(int year, int month, int day) {
+  const auto date = std::chrono::year(year) / month / day;
+  if (!date.ok()) return std::nullopt;
+  return static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count()) *
+         seconds_in_day;
+}
 
 /// What follows a date, as seconds after its midnight in UTC: nothing, `T14:30:00.5+01:00`,
 /// ` 2:30 PM`, ...

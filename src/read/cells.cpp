@@ -84,7 +84,7 @@ std::optional<double> parse_typed_number(std::string_view cell, Convention conve
 
 }  // namespace
 
-std::string_view trimmed(std::string_view cell) {
+std::string_view without_padding(std::string_view cell) {
   while (const std::size_t length = padding_length(cell, false)) cell.remove_prefix(length);
   while (const std::size_t length = padding_length(cell, true)) cell.remove_suffix(length);
   return cell;

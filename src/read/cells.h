@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -25,7 +27,12 @@ inline constexpr Convention day_first = 0;
 inline constexpr Convention month_first = 1;
 
 /// Without the spaces of any kind, and the NULs, that pad it.
-std::string_view trimmed(std::string_view cell);
+std::string_view without_padding(std::string_view cell);
+inline std::string_view trimmed(std::string_view cell) {
+  const auto is_plain = [](char letter) { return static_cast<signed char>(letter) > ' '; };
+  return !cell.empty() && is_plain(cell.front()) && is_plain(cell.back()) ? cell
+                                                                          : without_padding(cell);
+}
 /// Trimmed, with accents composed, as a name or a category.
 std::string as_text(std::string_view cell);
 
@@ -65,9 +72,20 @@ class MissingMarkers {
   std::vector<double> numbers_;
 };
 
+/// A number in C's notation that is too long for `parse_short_number`, such as a double in full.
+inline bool parse_long_number(std::string_view cell, double& number) {
+  if (cell.size() < 2 || (cell[0] == '0' && cell[1] != '.')) return false;
+  const auto [end, error] = std::from_chars(cell.begin(), cell.end(), number);
+  return error == std::errc{} && end == cell.end() && !std::isnan(number);
+}
+
+/// Exactly `2024-01-31`, or that with `14:30:00` after a space or a `T`.
+bool parse_plain_date(std::string_view cell, double& seconds);
+
 /// The commonest kind of number: up to 15 digits with a sign and a decimal mark at most, and no
 /// zero padding. The digits and their scale are then exact doubles, so one division rounds right.
-inline bool parse_short_number(std::string_view cell, char decimal_mark, double& number) {
+[[gnu::always_inline]] inline bool parse_short_number(std::string_view cell, char decimal_mark,
+                                                      double& number) {
   static constexpr std::array<double, 16> scales{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                                  1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
   if (cell.empty()) return false;

@@ -82,30 +82,29 @@ struct ColumnReader::Builder {
   std::atomic<bool> broke_rule = false;
 
   NumberBuffer numbers;
+  TextCells text;
   Words words;
   std::vector<std::int32_t> codes;  ///< Each row's word.
   std::size_t missing = 0;
-double least = infinity;
-double greatest = -infinity;
-Notes notes;
+  double least = infinity;
+  double greatest = -infinity;
+  Notes notes;
 
-void summarize(std::span<const double> cells) {
-  std::size_t blanks = 0;
-  auto [low, high] = std::pair(least, greatest);
-  for (const double cell : cells) {
-    blanks += std::isnan(cell);
-    low = std::min(low, cell);
-    high = std::max(high, cell);
+  void summarize(std::span<const double> cells) {
+    std::size_t blanks = 0;
+    auto [low, high] = std::pair(least, greatest);
+    for (const double cell : cells) {
+      blanks += std::isnan(cell);
+      low = std::min(low, cell);
+      high = std::max(high, cell);
+    }
+    missing += blanks;
+    least = low;
+    greatest = high;
   }
-  missing += blanks;
-  least = low;
-  greatest = high;
-}
 
-  void add_words(const Block& block) {
-    const std::string_view* cells = block.cells.data() + wanted.index;
-    for (const Row& row : block.rows) codes.push_back(words.add(cells[row.first], row.line));
-    if (words.size() <= limits::categories) return;
+  void check_word_count(std::size_t count) const {
+    if (count <= limits::categories) return;
     throw DataError(
         fmt::format("column {} has over {} different texts, which is the limit. Leave "
                     "it out with --ignore",
@@ -169,44 +168,68 @@ void ColumnReader::make_rules(const Feed& feed) {
   });
 }
 
-void ColumnReader::convert(const Block& block, std::size_t first_row,
-                           std::span<Builder* const> builders) const {
-  for (Builder* builder : builders) {
-    if (builder->broke_rule) continue;
-    const Rule rule = builder->rule;
-    const std::string_view* cells = block.cells.data() + builder->wanted.index;
-    double* out = builder->numbers.data() + first_row;
-    for (const Row& row : block.rows) {
-      if (values_.read(cells[row.first], rule, *out++)) continue;
-      builder->broke_rule = true;
-      break;
-    }
+void ColumnReader::reserve(std::size_t rows) {
+  for (Builder& builder : builders_) {
+    builder.gathers_words ? builder.text.reserve(rows) : builder.numbers.make_room(rows);
   }
 }
 
-std::size_t ColumnReader::gather(const Pass& pass, const std::vector<Builder*>& builders) {
-  std::vector<Builder*> of_words;
-  std::vector<Builder*> of_values;
-  for (Builder* builder : builders)
-    (builder->gathers_words ? of_words : of_values).push_back(builder);
-  // A dictionary takes one thread. Neighbouring columns share cache lines, so they go together.
-  const std::size_t groups = std::min(of_words.size(), team_.size());
+void ColumnReader::convert(const Block& block, std::size_t first_row, Builder& builder) const {
+  if (builder.broke_rule) return;
+  const Rule rule = builder.rule;
+  const std::string_view* cells = block.cells.data();
+  const std::size_t column = builder.wanted.index;
+  double* out = builder.numbers.data() + first_row;
+  for (const Row& row : block.rows) {
+    if (values_.read(cells[row.first + column], rule, *out++)) continue;
+    builder.broke_rule = true;
+    return;
+  }
+}
 
+void ColumnReader::gather_round(std::span<const Block> blocks, std::span<RowRun> runs,
+                                std::span<Builder* const> builders) {
+  std::vector<std::atomic<bool>> is_claimed(blocks.size());
+  const auto gather_block = [&](std::size_t index, std::size_t worker) {
+    if (is_claimed[index].exchange(true)) return;
+    runs[index].worker = worker;
+    for (Builder* builder : builders) {
+      if (builder->gathers_words) {
+        builder->text.add(blocks[index], builder->wanted.index, runs[index]);
+      } else {
+        convert(blocks[index], runs[index].first, *builder);
+      }
+    }
+  };
+  // Fetching a block from another core's cache costs a third as much as converting it, so each
+  // worker takes the blocks that it split before it helps with the rest.
+  team_.for_each(std::min(blocks.size(), team_.size()), [&](std::size_t, std::size_t worker) {
+    for (std::size_t index = blocks.size(); index-- > 0;) {
+      if (blocks[index].worker == worker) gather_block(index, worker);
+    }
+    for (std::size_t index = 0; index < blocks.size(); ++index) gather_block(index, worker);
+  });
+}
+
+std::size_t ColumnReader::gather(const Pass& pass, const std::vector<Builder*>& builders) {
+  std::vector<RowRun> runs;
   std::size_t rows = 0;
   pass([&](std::span<const Block> blocks) {
-    std::vector<std::size_t> first_rows;
-    for (const Block& block : blocks)
-      first_rows.push_back(std::exchange(rows, rows + block.rows.size()));
-    for (Builder* builder : of_values) builder->numbers.make_room(rows);
-    team_.for_each(groups + blocks.size(), [&](std::size_t task, std::size_t /*worker*/) {
-      if (task >= groups)
-        return convert(blocks[task - groups], first_rows[task - groups], of_values);
-      const std::size_t first = of_words.size() * task / groups;
-      const std::size_t last = of_words.size() * (task + 1) / groups;
-      for (const Block& block : blocks) {
-        for (std::size_t i = first; i < last; ++i) of_words[i]->add_words(block);
-      }
-    });
+    for (const Block& block : blocks) {
+      runs.push_back({rows, block.rows.size(), 0});
+      rows += block.rows.size();
+    }
+    for (Builder* builder : builders) {
+      builder->check_word_count(builder->text.fewest_words());
+      builder->gathers_words ? builder->text.make_room(rows, team_.size())
+                             : builder->numbers.make_room(rows);
+    }
+    gather_round(blocks, std::span(runs).last(blocks.size()), builders);
+  });
+  for_each_in_order(team_, builders.size(), [&](std::size_t i, std::size_t /*worker*/) {
+    Builder& builder = *builders[i];
+    if (builder.gathers_words) builder.words = builder.text.merge(runs, builder.codes);
+    builder.check_word_count(builder.words.size());
   });
   return rows;
 }
@@ -220,9 +243,9 @@ Column ColumnReader::finish_categories(Builder& builder) const {
       builder.known_categories
           ? builder.known_categories->respell(builder.words, missing)
           : find_categories(builder.words, builder.wanted.name, options_, missing, builder.notes);
-  for (std::int32_t& code : builder.codes) {
-    code = found.code_of_word[code];
-    builder.missing += code < 0;
+  for (std::int32_t& code : builder.codes) code = found.code_of_word[code];
+  for (std::size_t word = 0; word < builder.words.size(); ++word) {
+    if (found.code_of_word[word] < 0) builder.missing += builder.words.cells(word);
   }
   return Column::categories(std::move(found.field), std::exchange(builder.codes, {}));
 }
@@ -277,8 +300,9 @@ std::vector<Column> ColumnReader::read(const Pass& pass, ReadReport& report) {
     if (may_show) values_.learn_from(builder.words, builder.type);
   }
   std::vector<std::optional<Column>> finished(builders_.size());
-  for_each_in_order(team_, builders_.size(),
-                    [&](std::size_t i) { finished[i] = finish(builders_[i], rows); });
+  for_each_in_order(team_, builders_.size(), [&](std::size_t i, std::size_t /*worker*/) {
+    finished[i] = finish(builders_[i], rows);
+  });
   has_read_ = true;
 
   report.rows += rows;
@@ -288,7 +312,8 @@ std::vector<Column> ColumnReader::read(const Pass& pass, ReadReport& report) {
     columns.push_back(finished[columns.size()].value());
     const Field& field = columns.back().field();
     const Field& listed = builder.wanted.known != nullptr ? *builder.wanted.known : field;
-    report.columns.push_back({field.name, field.type, builder.missing, listed.categories.size(), builder.least, builder.greatest,
+    report.columns.push_back({field.name, field.type, builder.missing, listed.categories.size(),
+                              builder.least, builder.greatest,
                               field.is_categorical() ? "" : spelling_of(builder.rule)});
     for (std::string& note : std::exchange(builder.notes, {}))
       report.notes.push_back(std::move(note));

@@ -15,6 +15,7 @@
 
 #include "base/team.h"
 #include "read/feed.h"
+#include "read/text_cells.h"
 #include "read/values.h"
 
 namespace weald {
@@ -38,6 +39,7 @@ class ColumnReader {
                const ReadReport& report, Team& team);
   ~ColumnReader();
 
+  void reserve(std::size_t rows);
   /// Adds to the report's rows, columns and notes. May be called again, on later rows.
   std::vector<Column> read(const Pass& pass, ReadReport& report);
 
@@ -49,7 +51,9 @@ class ColumnReader {
 
   void make_rules(const Feed& feed);
   std::size_t gather(const Pass& pass, const std::vector<Builder*>& builders);
-  void convert(const Block& block, std::size_t first_row, std::span<Builder* const> builders) const;
+  void gather_round(std::span<const Block> blocks, std::span<RowRun> runs,
+                    std::span<Builder* const> builders);
+  void convert(const Block& block, std::size_t first_row, Builder& builder) const;
   Column finish(Builder& builder, std::size_t rows);
   Column finish_categories(Builder& builder) const;
   Column finish_values(Builder& builder, std::size_t rows);

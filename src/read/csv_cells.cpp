@@ -26,12 +26,13 @@ class Marks {
  public:
   static constexpr std::size_t window_bytes = 64;
 
-  Marks(char* text, char separator) : window_(text), separator_(separator), bits_(find()) {}
+  Marks(char* text, char separator)
+      : window_(text), separator_(separator), bits_(find(text, separator)) {}
 
   char* next() {
     while (bits_ == 0) {
       window_ += window_bytes;
-      bits_ = find();
+      bits_ = find(window_, separator_);
     }
     char* mark = window_ + std::countr_zero(bits_);
     bits_ &= bits_ - 1;
@@ -39,13 +40,14 @@ class Marks {
   }
 
  private:
-  std::uint64_t find() const {
+  static std::uint64_t find(const char* window, char separator) {
     static_assert(std::endian::native == std::endian::little);
     std::uint8_t flags[window_bytes];
     for (std::size_t i = 0; i < window_bytes; ++i) {
-      const char letter = window_[i];
-      flags[i] = static_cast<std::uint8_t>((letter == separator_) | (letter == '"') |
-                                           (letter == '\n') | (letter == '\r'));
+      const char letter = window[i];
+      // A sum is compiled to vector code, where `|` would become a bit test on each byte.
+      flags[i] = static_cast<std::uint8_t>((letter == separator) + (letter == '"') +
+                                           (letter == '\n') + (letter == '\r'));
     }
     constexpr std::uint64_t gather_low_bits = 0x0102040810204080;
     std::uint64_t bits = 0;
@@ -81,31 +83,59 @@ class Splitter {
 
   void split() {
     for (char* at = block_.text.data(); at < end_;) at = split_row(at);
+    block_.cells.resize(cells_taken());
   }
 
  private:
+  /// Most cells are plain. They get a loop of their own, which keeps all its state in registers.
+  char* take_plain_cells(char* start, char*& stop) {
+    Marks marks = marks_;
+    std::string_view* out = next_cell_;
+    const std::string_view* const last = block_.cells.data() + block_.cells.size() - 1;
+    char* mark = marks.next();
+    for (const char separator = separator_; *mark == separator && *start != '\'' && out != last;) {
+      *out++ = {start, mark};
+      start = mark + 1;
+      mark = marks.next();
+    }
+    marks_ = marks;
+    next_cell_ = out;
+    stop = mark;
+    return start;
+  }
+
   char* split_row(char* start) {
     const std::size_t line = line_;
+    const std::size_t first = cells_taken();
     bool has_quotes = false;
-    for (std::size_t column = 1; column <= limits::columns; ++column) {
-      char* stop = marks_.next();
-      std::string_view cell(start, stop);
-      if (*stop == '"') {
-        cell = cell_with_quote(start, stop, column);
-        has_quotes = true;
-      }
-      if (*cell.data() == '\'') [[unlikely]] {
-        cell = without_apostrophe(cell);
-      }
-      block_.cells.emplace_back(cell.data(), cell.size());
+    for (;;) {
+      if (cells_taken() == block_.cells.size()) make_room();
+      char* stop = nullptr;
+      start = take_plain_cells(start, stop);
+      const std::size_t column = cells_taken() - first + 1;
+      if (column > limits::columns) refuse_width(line);
+      has_quotes |= *stop == '"';
+      const std::string_view cell =
+          *stop == '"' ? cell_with_quote(start, stop, column) : std::string_view(start, stop);
+      *next_cell_++ = without_apostrophe(cell);
       start = stop + 1;
       if (*stop == separator_) continue;
       if (*stop == '\r' && *start == '\n') start = marks_.next() + 1;
-      block_.end_row(line, has_quotes);
+      block_.add_row(line, first, column, has_quotes);
       ++line_;
       return start;
     }
-    refuse_width(line);
+  }
+
+  std::size_t cells_taken() const {
+    return static_cast<std::size_t>(next_cell_ - block_.cells.data());
+  }
+
+  void make_room() {
+    constexpr std::size_t step = 512;
+    const std::size_t taken = cells_taken();
+    block_.cells.resize(taken + step);
+    next_cell_ = block_.cells.data() + taken;
   }
 
   char* end_of_cell() {
@@ -155,6 +185,7 @@ class Splitter {
   }
 
   Block& block_;
+  std::string_view* next_cell_ = block_.cells.data();
   Marks marks_;
   const char* end_;
   std::size_t line_;
@@ -192,6 +223,7 @@ std::size_t whole_csv_rows(std::string_view text, char separator) {
 void split_csv(Block& block, char separator) {
   const std::size_t length = block.text.size();
   block.text.append(2 * Marks::window_bytes, '\n');
+  block.is_padded = true;
   Splitter(block, length, separator).split();
 }
 

@@ -128,6 +128,28 @@ std::optional<Day> take_day(std::string_view& text, Convention convention) {
 
 }  // namespace
 
+bool parse_plain_date(std::string_view cell, double& seconds) {
+  const bool has_time = cell.size() == 19;
+  if ((cell.size() != 10 && !has_time) || cell[4] != '-' || cell[7] != '-') return false;
+  if (has_time && ((cell[10] != ' ' && cell[10] != 'T') || cell[13] != ':' || cell[16] != ':'))
+    return false;
+  bool are_digits = true;
+  const auto pair_at = [&](std::size_t at) {
+    are_digits &= is_digit(cell[at]) && is_digit(cell[at + 1]);
+    return (cell[at] - '0') * 10 + (cell[at + 1] - '0');
+  };
+  const int year = pair_at(0) * 100 + pair_at(2);
+  const int month = pair_at(5);
+  const int day = pair_at(8);
+  const int hour = has_time ? pair_at(11) : 0;
+  const int minute = has_time ? pair_at(14) : 0;
+  const int second = has_time ? pair_at(17) : 0;
+  if (!are_digits || hour > 23 || minute > 59 || second > 59) return false;
+  const auto midnight = start_of_day(year, month, day);
+  if (midnight) seconds = *midnight + (hour * 3600 + minute * 60 + second);
+  return midnight.has_value();
+}
+
 std::optional<double> parse_date(std::string_view cell, Convention convention) {
   const auto day = take_day(cell, convention);
   if (!day) return std::nullopt;

@@ -54,7 +54,8 @@ Feed::Feed(Input& input, const ReadOptions& options, const Schema* schema, Team&
   } while (head.empty() && current_count_ > 0);
   layout_ = declared().empty() ? find_layout(head, options, schema)
                                : declared_layout(declared(), options);
-  for_each_in_order(team_, current_count_, [&](std::size_t index) { shape(index); });
+  for_each_in_order(team_, current_count_,
+                    [&](std::size_t index, std::size_t /*worker*/) { shape(index); });
   report.header_line = layout_.header_line;
 }
 
@@ -62,6 +63,20 @@ bool Feed::next() {
   if (std::exchange(started_, true)) split_next_round(true);
   check_round();
   return current_count_ > 0;
+}
+
+std::size_t Feed::expected_rows() const {
+  std::size_t rows = 0;
+  std::size_t bytes = 1;
+  for (const Block& block : blocks()) {
+    rows += block.rows.size();
+    bytes += block.text.size();
+  }
+  const double rounds =
+      static_cast<double>(input_.known_size().value_or(0)) / static_cast<double>(bytes);
+  return may_pad_ || !declared().empty()
+             ? rows
+             : static_cast<std::size_t>(static_cast<double>(rows) * rounds * 1.05);
 }
 
 void Feed::unmark_numbers() {
@@ -81,20 +96,25 @@ void Feed::cut_ahead() {
 }
 
 void Feed::split_next_round(bool has_layout) {
-  std::swap(current_, ahead_);
   current_count_ = std::exchange(ahead_count_, 0);
+  for (std::size_t index = 0; index < current_count_; ++index) {
+    std::swap(current_[index].text, ahead_[index].text);  // The cells' memory stays, still cached.
+    current_[index].first_line = ahead_[index].first_line;
+  }
   const std::exception_ptr failure = failure_ahead_;
   const bool has_more = current_count_ == blocks_in_round;
-  for_each_in_order(team_, current_count_ + (has_more ? 1 : 0), [&](std::size_t task) {
-    if (has_more && task-- == 0) return cut_ahead();
-    Block& block = current_[task];
-    block.cells.clear();
-    block.rows.clear();
-    block.made.clear();
-    source_->split(block);
-    check_cell_sizes(block);
-    if (has_layout) shape(task);
-  });
+  for_each_in_order(team_, current_count_ + (has_more ? 1 : 0),
+                    [&](std::size_t task, std::size_t worker) {
+                      if (has_more && task-- == 0) return cut_ahead();
+                      Block& block = current_[task];
+                      block.worker = worker;
+                      block.cells.clear();
+                      block.rows.clear();
+                      block.made.clear();
+                      source_->split(block);
+                      check_cell_sizes(block);
+                      if (has_layout) shape(task);
+                    });
   if (failure) std::rethrow_exception(failure);
 }
 

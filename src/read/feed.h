@@ -26,6 +26,9 @@ class Feed {
   /// The first data rows. Valid until the second call of `next`.
   std::vector<HeadRow> sample() const { return first_rows(); }
 
+  /// A guess from this round, to reserve memory by.
+  std::size_t expected_rows() const;
+
   /// Moves to the next round, which may have no rows; false at the end.
   bool next();
   std::span<const Block> blocks() const { return std::span(current_).first(current_count_); }

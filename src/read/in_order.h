@@ -2,7 +2,7 @@
 
 #include <cstddef>
 #include <exception>
-#include <functional>
+
 #include <vector>
 
 #include "base/team.h"
@@ -12,12 +12,11 @@ namespace weald {
 
 /// `Team::for_each`, but of several complaints it throws that of the lowest task, so that the
 /// message does not depend on the threads.
-inline void for_each_in_order(Team& team, std::size_t count,
-                              const std::function<void(std::size_t)>& task) {
+inline void for_each_in_order(Team& team, std::size_t count, const Team::Task& task) {
   std::vector<std::exception_ptr> complaints(count);
-  team.for_each(count, [&](std::size_t index, std::size_t /*worker*/) {
+  team.for_each(count, [&](std::size_t index, std::size_t worker) {
     try {
-      task(index);
+      task(index, worker);
     } catch (const DataError&) {
       complaints[index] = std::current_exception();
     }

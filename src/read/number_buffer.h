@@ -1,7 +1,11 @@
 #pragma once
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <cstdlib>
 #include <memory>
 #include <new>
@@ -11,6 +15,17 @@
 
 namespace weald {
 
+/// Faults on ordinary pages are a third of the time that a large file takes.
+inline void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t fewest_bytes = std::size_t{4} << 20;
+  if (bytes < fewest_bytes) return;
+  const std::size_t into_page =
+      reinterpret_cast<std::uintptr_t>(memory) % static_cast<std::size_t>(getpagesize());
+  madvise(static_cast<char*>(memory) - into_page, bytes + into_page, MADV_HUGEPAGE);
+#endif
+}
+
 /// A column's numbers while it grows. Unlike a vector, it grows by remapping its pages rather than
 /// copying them, and leaves new ones to be touched first by the threads that fill them.
 class NumberBuffer {
@@ -18,7 +33,9 @@ class NumberBuffer {
   double* data() const { return numbers_.get(); }
 
   void make_room(std::size_t size) {
-    if (size > capacity_) reallocate(std::max(size, capacity_ * 2));
+    if (size <= capacity_) return;
+    reallocate(std::max(size, capacity_ * 2));
+    prefer_huge_pages(data(), capacity_ * sizeof(double));
   }
 
   Column release(Field field, std::size_t rows) {

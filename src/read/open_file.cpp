@@ -41,6 +41,7 @@ ColumnReader OpenFile::reader_of(std::vector<WantedColumn> wanted) {
 }
 
 Table OpenFile::read_whole(ColumnReader& reader) {
+  reader.reserve(feed.expected_rows());
   bool is_first_pass = true;
   const auto pass = [&](const ColumnReader::Visit& visit) {
     ReadReport repeated;

@@ -17,7 +17,7 @@ namespace {
 using namespace std::string_view_literals;
 
 /// A block's text and cells then fit a core's own cache.
-constexpr std::size_t block_bytes = std::size_t{1} << 18;
+constexpr std::size_t block_bytes = std::size_t{1} << 17;
 
 void refuse_other_formats(std::string_view head) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 6> formats{{

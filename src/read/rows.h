@@ -27,8 +27,8 @@ inline constexpr char stored_number_mark = '\x01';
 struct Row {
   std::size_t line;  ///< Where it starts, from 1.
   std::uint32_t first;
-  std::uint32_t count : 31;
-  std::uint32_t has_quotes : 1;
+  std::uint32_t count;
+  bool has_quotes;
 };
 
 struct Block {
@@ -37,12 +37,21 @@ struct Block {
   std::vector<std::string_view> cells;  ///< Into `text`, `made` or the source.
   std::vector<Row> rows;
   std::deque<std::string> made;
+  std::size_t worker = 0;  ///< The one that split it, and has it in its cache.
+  bool is_padded = false;  ///< Every cell lies in `text`, at least 64 bytes before its end.
 
   Cells cells_of(const Row& row) const { return Cells(cells).subspan(row.first, row.count); }
   /// Ends a row of the cells that were added since the last.
   void end_row(std::size_t line, bool has_quotes = false) {
     const std::uint32_t first = rows.empty() ? 0 : rows.back().first + rows.back().count;
-    rows.push_back({line, first, static_cast<std::uint32_t>(cells.size() - first), has_quotes});
+    add_row(line, first, cells.size() - first, has_quotes);
+  }
+  void add_row(std::size_t line, std::size_t first, std::size_t count, bool has_quotes) {
+    Row& row = rows.emplace_back();
+    row.line = line;
+    row.first = static_cast<std::uint32_t>(first);
+    row.count = static_cast<std::uint32_t>(count);
+    row.has_quotes = has_quotes;
   }
 };
 

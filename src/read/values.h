@@ -38,12 +38,8 @@ class ValueReader {
   Rule rule_for(const Words& sample, ColumnType type) const;
 
   /// False if the cell cannot be read without the rest of its column.
-  bool read(std::string_view cell, const Rule& rule, double& value) const {
-    const bool is_short_safe = rule.type == ColumnType::numeric && !has_value_markers_ &&
-                               (rule.is_sure || dots_are_decimal_);
-    const char mark = rule.convention == decimal_comma ? ',' : '.';
-    return (is_short_safe && parse_short_number(cell, mark, value)) ||
-           read_slowly(cell, rule, value);
+  [[gnu::always_inline]] bool read(std::string_view cell, const Rule& rule, double& value) const {
+    return (!has_value_markers_ && read_plain(cell, rule, value)) || read_slowly(cell, rule, value);
   }
 
   /// The value of each word, or a DataError. A sure `rule` is kept to; another is settled.
@@ -57,6 +53,15 @@ class ValueReader {
     std::array<bool, 2> seen{};
   };
 
+  [[gnu::always_inline]] bool read_plain(std::string_view cell, const Rule& rule,
+                                         double& value) const {
+    if (rule.type == ColumnType::date) return parse_plain_date(cell, value);
+    constexpr char no_mark = '0';  // Never taken for a mark, so only whole numbers pass.
+    const char mark = !rule.is_sure && !dots_are_decimal_ ? no_mark
+                      : rule.convention == decimal_comma  ? ','
+                                                          : '.';
+    return parse_short_number(cell, mark, value) || (mark == '.' && parse_long_number(cell, value));
+  }
   bool read_slowly(std::string_view cell, const Rule& rule, double& value) const;
   std::optional<double> parse(std::string_view text, ColumnType type, Convention convention) const;
   Tally tally(const Words& words, ColumnType type) const;

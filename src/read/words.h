@@ -1,34 +1,30 @@
 // The different texts in a column. Cells are judged here, once for each spelling.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace weald {
 
-/// Words are numbered as they first occur.
+/// Words are numbered as they are first added.
 class Words {
  public:
+  /// So many bytes are hashed and compared at once, with no branch on a word's length.
+  static constexpr std::size_t head_bytes = 32;
+
   /// Counts `cells` more of `text`, and gives its number.
-  std::int32_t add(std::string_view text, std::size_t line, std::size_t cells = 1) {
-    if (words_.size() * 2 >= slots_.size()) grow();
-    const std::uint32_t hash = hash_of(text);
-    for (std::size_t at = hash;; ++at) {
-      Slot& slot = slots_[at & (slots_.size() - 1)];
-      if (slot.word < 0) {
-        slot = {hash, static_cast<std::int32_t>(words_.size())};
-        words_.push_back({letters_.size(), text.size(), 0, line});
-        letters_ += text;
-      } else if (slot.hash != hash || (*this)[slot.word] != text) {
-        continue;
-      }
-      words_[slot.word].cells += cells;
-      return slot.word;
-    }
+  std::int32_t add(std::string_view text, std::size_t line, std::size_t cells = 1);
+
+  /// Quicker, for a text from whose start `head_bytes` may be read, however short it is.
+  [[gnu::always_inline]] std::int32_t add_padded(std::string_view text, std::size_t line) {
+    return add(text, head_of(text.data(), text.size()), line, 1);
   }
 
   std::size_t size() const { return words_.size(); }
@@ -39,42 +35,69 @@ class Words {
   std::size_t first_line(std::size_t word) const { return words_[word].first_line; }
 
  private:
-  struct Word {
-    std::size_t start, length, cells, first_line;
-  };
   struct Slot {
     std::uint32_t hash = 0;
     std::int32_t word = -1;
   };
+  /// The first bytes, with zeros after the text's end.
+  struct Head {
+    std::uint64_t a, b, c, d;
+  };
+  struct Word {
+    Head head;
+    std::size_t start, length, cells, first_line;
+  };
 
-  template <class Integer>
-  static std::uint64_t load(const char* bytes) {
-    Integer value = 0;
-    std::memcpy(&value, bytes, sizeof value);
-    return value;
-  }
-
-  static std::uint32_t hash_of(std::string_view text) {
-    const auto mix = [](std::uint64_t bits) {
-      bits = (bits ^ bits >> 32) * 0x9e3779b97f4a7c15;
-      return (bits ^ bits >> 29) * 0xbf58476d1ce4e5b9;
+  static Head head_of(const char* bytes, std::size_t length) {
+    static constexpr std::array<std::int64_t, 8> ones_then_zeros{-1, -1, -1, -1};
+    const char* mask = reinterpret_cast<const char*>(ones_then_zeros.data()) + head_bytes -
+                       std::min(length, head_bytes);
+    const auto masked = [&](std::size_t at) {
+      std::uint64_t eight = 0;
+      std::uint64_t keep = 0;
+      std::memcpy(&eight, bytes + at, sizeof eight);
+      std::memcpy(&keep, mask + at, sizeof keep);
+      return eight & keep;
     };
-    const char* first = text.data();
-    const char* last = first + text.size();
-    std::uint64_t hash = text.size() << 56;
-    if (text.size() >= 8) {
-      for (; last - first > 8; first += 8) hash = mix(hash ^ load<std::uint64_t>(first));
-      hash ^= load<std::uint64_t>(last - 8);
-    } else if (text.size() >= 4) {
-      hash ^= load<std::uint32_t>(first) << 32 | load<std::uint32_t>(last - 4);
-    } else if (!text.empty()) {
-      hash ^= load<std::uint8_t>(first) << 16 | load<std::uint8_t>(first + text.size() / 2) << 8 |
-              load<std::uint8_t>(last - 1);
-    }
-    return static_cast<std::uint32_t>(mix(hash) >> 32);
+    return {masked(0), masked(8), masked(16), masked(24)};
   }
 
-  void grow();
+  static std::uint32_t hash_of(std::string_view text, Head head) {
+    const auto mix = [](std::uint64_t x, std::uint64_t y) {
+      const auto product = static_cast<__uint128_t>(x) * y;
+      return static_cast<std::uint64_t>(product ^ product >> 64);
+    };
+    std::uint64_t hash = mix(head.a ^ 0x9e3779b97f4a7c15, head.b ^ 0xbf58476d1ce4e5b9) ^
+                         mix(head.c ^ 0x94d049bb133111eb, head.d ^ 0xd6e8feb86659fd93);
+    if (text.size() > head_bytes) hash ^= std::hash<std::string_view>()(text);
+    return static_cast<std::uint32_t>(hash ^ hash >> 32);
+  }
+
+  bool is_spelled(const Word& word, std::string_view text, Head head) const {
+    const Head& own = word.head;
+    return ((own.a ^ head.a) | (own.b ^ head.b) | (own.c ^ head.c) | (own.d ^ head.d) |
+            (word.length ^ text.size())) == 0 &&
+           (text.size() <= head_bytes ||
+            std::string_view(&letters_[word.start], word.length) == text);
+  }
+
+  [[gnu::always_inline]] std::int32_t add(std::string_view text, Head head, std::size_t line,
+                                          std::size_t cells) {
+    const std::uint32_t hash = hash_of(text, head);
+    for (std::size_t at = hash; !slots_.empty(); ++at) {
+      const Slot slot = slots_[at & (slots_.size() - 1)];
+      if (slot.word < 0) break;
+      if (slot.hash != hash || !is_spelled(words_[slot.word], text, head)) continue;
+      Word& word = words_[slot.word];
+      word.cells += cells;
+      word.first_line = std::min(word.first_line, line);
+      return slot.word;
+    }
+    return add_new(text, head, line, cells);
+  }
+
+  std::int32_t add_new(std::string_view text, Head head, std::size_t line, std::size_t cells);
+  void place(Slot slot);
 
   std::string letters_;
   std::vector<Word> words_;
