@@ -2,25 +2,33 @@
 
     python bench/reading.py [--megabytes 250] [--only read|growth] [--command build/release/weald]
 
-weald's time is that of the whole `weald columns` process; pyarrow's is its `read_csv` call alone.
+Each run is a new process, and the best of a few counts. weald's time is that of the whole
+`weald columns` process; pyarrow's is that of its `read_csv` call alone.
 """
 
 import argparse
 import os
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.csv
-from timing import THREADS, clock, measure, print_table, spell_seconds
+from timing import THREADS, clock, print_table, spell_seconds
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "data"
 ROWS_IN_PIECE = 50_000
 MEGABYTE = 1_000_000
+RUNS = 3
+PYARROW_SCRIPT = f"""
+import sys, time, pyarrow, pyarrow.csv
+pyarrow.set_cpu_count({THREADS})
+start = time.perf_counter()
+table = pyarrow.csv.read_csv(sys.argv[1])
+print(time.perf_counter() - start)
+"""
 
 
 def resampled(name: str) -> pd.DataFrame:
@@ -59,6 +67,7 @@ def write_repeated(frame: pd.DataFrame, path: Path, megabytes: float) -> None:
         file.write(header + b"\n")
         while (room := int(megabytes * MEGABYTE) - file.tell()) > 1000:
             file.write(rows[: rows.rfind(b"\n", 0, room) + 1])
+        os.fsync(file.fileno())  # Or the kernel would write it out during the timings.
 
 
 def run(command: str, *arguments: object) -> None:
@@ -74,12 +83,12 @@ def time_and_peak(command: str, *arguments: object) -> list[str]:
 
 
 def compare_reading(command: str, path: Path, megabytes: float) -> None:
-    pa.set_cpu_count(THREADS)
     rows = []
     for name, make in TABLES.items():
         write_repeated(make(), path, megabytes)
-        ours = measure(lambda: run(command, "columns", path)).best
-        theirs = measure(lambda: pyarrow.csv.read_csv(path)).best
+        ours = min(clock(lambda: run(command, "columns", path))[1] for _ in range(RUNS))
+        peer = [sys.executable, "-c", PYARROW_SCRIPT, str(path)]
+        theirs = min(float(subprocess.check_output(peer)) for _ in range(RUNS))
         rows.append([name, spell_seconds(ours), spell_seconds(theirs), f"{theirs / ours:.2f}x"])
     print_table([f"{megabytes:g} MB, {THREADS} threads", "weald", "pyarrow", "ratio"], rows)
 
