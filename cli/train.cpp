@@ -78,7 +78,7 @@ Json training_json(const Trained& trained, const std::string& path) {
             {"seconds", trained.seconds}};
   if (trained.score) {
     json["basis"] = name_of(trained.score->basis);
-    const Figure& figure = figures_of(model.task()).front();
+    const ScoreFigure& figure = figures_of(model.task()).front();
     const std::string key(figure.key);
     json[key] = trained.score->metrics.*figure.value;
     json["baseline"][key] = trained.score->baseline.*figure.value;
