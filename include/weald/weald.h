@@ -7,6 +7,7 @@
 #include "weald/error.h"
 #include "weald/evaluate.h"
 #include "weald/explain.h"
+#include "weald/gains.h"
 #include "weald/metrics.h"
 #include "weald/model.h"
 #include "weald/options.h"
