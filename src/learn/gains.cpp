@@ -17,7 +17,6 @@
 #include "model/sampler.h"
 #include "weald/error.h"
 #include "weald/render.h"
-#include "weald/train.h"
 
 namespace weald {
 namespace {
@@ -202,7 +201,7 @@ Gains gains(const Dataset& data, const GainsOptions& options, const Control& con
   if (data.targets.width() != 1 || data.task() != Task::classification) {
     throw DataError("gains are figures about classes, so they need one target that holds classes");
   }
-  train(data, {.algorithm = Algorithm::id3, .max_depth = 0}, control);  // For its checks.
+  check_shape(data);
   Team team(control);
   const Stumps stumps(data, team);
   NodeShares node{std::vector<double>(data.rows(), 1), data.weights};
