@@ -138,12 +138,37 @@ void move_rows(const std::uint64_t* marks, bool moved, std::size_t size, const R
   if (from.labels != nullptr) move_marked(CodeBlock(), marks, flip, size, from.labels, to.labels);
 }
 
+/// A plain loop, which the compiler vectorises for each instruction set.
+RankRange rank_range(const std::uint32_t* ranks, std::size_t size, std::uint32_t limit) {
+  std::uint32_t low = limit;
+  std::uint32_t end = 0;
+  for (std::size_t i = 0; i < size; ++i) {
+    low = HWY_MIN(low, ranks[i]);
+    end = HWY_MAX(end, (ranks[i] + 1) & (0U - (ranks[i] < limit ? 1 : 0)));
+  }
+  return {low, end};
+}
+
+bool has_ties(const Code* codes, std::size_t size) {
+  const Tag<Code> d;
+  std::uint64_t ties = 0;
+  for (std::size_t first = 0; first + 1 < size; first += hn::Lanes(d)) {
+    const auto block = hn::LoadU(d, codes + first);
+    for (std::size_t row = first + 1; row < size; ++row) {
+      const std::uint64_t earlier = (std::uint64_t{1} << (row - first)) - 1;
+      ties |= bits_of(d, hn::Eq(block, hn::Set(d, codes[row]))) & earlier;
+    }
+  }
+  return ties != 0;
+}
+
 CodeRange range_of(const Code* codes, std::size_t size) { return code_range(codes, size); }
 
 }  // namespace
 
 const RowKernels* row_table() {
-  static constexpr RowKernels table{find_runs, sum_moments, range_of, mark_up_to, move_rows};
+  static constexpr RowKernels table{find_runs, sum_moments, range_of, rank_range,
+                                    has_ties,  mark_up_to,  move_rows};
   return &table;
 }
 

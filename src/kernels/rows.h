@@ -19,6 +19,13 @@ struct CodeRange {
   Code low, high;
 };
 
+/// From `low` up to, but not including, `end`.
+struct RankRange {
+  std::uint32_t low, end;
+
+  std::uint32_t width() const { return end > low ? end - low : 0; }
+};
+
 /// Consecutive rows of one class.
 struct ClassRun {
   std::uint32_t end;
@@ -50,6 +57,10 @@ struct RowKernels {
                            ClassRun* runs);
   Moments (*sum_moments)(const double* targets, const double* weights, std::size_t size);
   CodeRange (*code_range)(const Code* codes, std::size_t size);
+  /// Of the ranks below `limit`. Their array needs no padding.
+  RankRange (*rank_range)(const std::uint32_t* ranks, std::size_t size, std::uint32_t limit);
+  /// Whether two of at most 64 rows share a code.
+  bool (*has_ties)(const Code* codes, std::size_t size);
   /// Marks the rows with `code <= cut`.
   MarkedRows (*mark_up_to)(const Code* codes, std::size_t size, Code cut, std::uint64_t* marks);
   /// Moves the rows whose mark equals `moved` to `to`, and closes the gaps that they leave. Both

@@ -61,11 +61,11 @@ class SmallCuts {
     }
   }
 
-  HWY_INLINE static SumVector add_unless(hn::Mask<Sums> skipped, SumVector sums, Sum term) {
+  HWY_INLINE static SumVector add_if(hn::Mask<Sums> chosen, SumVector sums, Sum term) {
     if constexpr (HWY_TARGET <= HWY_AVX3) {
-      return hn::IfThenElse(skipped, sums, hn::Add(sums, hn::Set(Sums(), term)));
+      return hn::IfThenElse(chosen, hn::Add(sums, hn::Set(Sums(), term)), sums);
     }
-    return hn::Add(sums, hn::IfThenZeroElse(skipped, hn::Set(Sums(), term)));
+    return hn::Add(sums, hn::IfThenElseZero(chosen, hn::Set(Sums(), term)));
   }
 
   /// Scores the next `count` vectors of cuts, and returns their maximum.
@@ -78,25 +78,26 @@ class SmallCuts {
     const std::size_t first = next_cut_;
     WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
       row_keys[v] = keys_ + column_start_;
-      cuts[v] = hn::Load(d, keys_ + next_cut_);
+      cuts[v] = hn::Add(hn::Load(d, keys_ + next_cut_), hn::Set(d, 1));
       weights[v] = moments[v] = hn::Zero(d);
       next_cut_ += lanes;
       column_start_ = next_cut_ == column_start_ + stride_ ? next_cut_ : column_start_;
     }
-    const auto is_right = [&](std::size_t v, std::size_t row)
-                              HWY_ATTR { return hn::Gt(hn::Set(d, row_keys[v][row]), cuts[v]); };
+    const auto is_left = [&](std::size_t v, std::size_t row)
+                             HWY_ATTR { return hn::Gt(cuts[v], hn::Set(d, row_keys[v][row])); };
 
     const Sum* row_weights = addends_.weights.data();
     const Sum* totals = addends_.totals.data();
     if constexpr (measure == Measure::variance) {
       const Sum* row_moments = addends_.moments.data();
-      for (std::size_t row = 0; row < problem_.size; ++row) {
+      std::size_t row = 0;
+      do {
         WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
-          const auto right = is_right(v, row);
-          weights[v] = add_unless(right, weights[v], row_weights[row]);
-          moments[v] = add_unless(right, moments[v], row_moments[row]);
+          const auto left = is_left(v, row);
+          weights[v] = add_if(left, weights[v], row_weights[row]);
+          moments[v] = add_if(left, moments[v], row_moments[row]);
         }
-      }
+      } while (++row < problem_.size);
       WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
         scorers[v].set_moments(weights[v], moments[v], totals);
       }
@@ -105,7 +106,7 @@ class SmallCuts {
       for (const ClassRun& run : problem_.runs) {
         do {
           WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
-            weights[v] = add_unless(is_right(v, row), weights[v], row_weights[row]);
+            weights[v] = add_if(is_left(v, row), weights[v], row_weights[row]);
           }
         } while (++row < run.end);
         WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
@@ -132,7 +133,7 @@ class SmallCuts {
     const Sums d;
     auto left = hn::Zero(d);
     for (std::size_t row = 0; row < problem_.size; ++row) {
-      left = add_unless(hn::Gt(hn::Set(d, keys[row]), cuts), left, 1);
+      left = add_if(hn::Gt(cuts, hn::Set(d, keys[row])), left, 1);
     }
     const auto fewer = hn::Min(left, hn::Sub(hn::Set(d, static_cast<Sum>(problem_.size)), left));
     const auto too_few = hn::Lt(fewer, hn::Set(d, static_cast<Sum>(problem_.min_rows)));

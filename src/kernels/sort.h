@@ -6,7 +6,6 @@
 namespace weald::kernels {
 
 /// Highway's vectorised quicksort, rising.
-void sort_keys(std::span<std::uint32_t> keys);
 void sort_keys(std::span<std::uint64_t> keys);
 
 }  // namespace weald::kernels

@@ -53,47 +53,60 @@ PackedForest<Real>::PackedForest(const Model& model, Team& team)
       trees(model.trees.size()) {
   const Schema& schema = model.schema;
   if (has_categories(schema)) subset_flag = 2 * mirror;
-  std::vector<std::size_t> first_node(trees.size() + 1), first_byte(trees.size() + 1);
+  std::vector<std::size_t> first_node(trees.size() + 1, standstill + 1),
+      first_byte(trees.size() + 1);
   for (std::size_t index = 0; index < trees.size(); ++index) {
     const Tree& tree = model.trees[index];
     first_node[index + 1] = first_node[index] + tree.size();
     first_byte[index + 1] = first_byte[index] + (subset_flag != 0 ? subset_bytes(schema, tree) : 0);
   }
-  nodes_.reserve(first_node.back());
+  nodes.reserve(first_node.back())[standstill] = {stop_key, 0};
+  const bool has_values = schema.task() == Task::regression && schema.slots() == 1;
+  if (has_values) values_.reserve(first_node.back() / 2 + trees.size());
   bytes_per_tree = first_node.back() * sizeof(Node) / trees.size();
   const bool subsets_fit = first_byte.back() < stop_key / 8 - most_packed_categories;
   subset_bits.resize(subsets_fit ? first_byte.back() + 1 : 1);
 
   team.for_each(trees.size(), [&](std::size_t index, std::size_t) {
     const Tree& tree = model.trees[index];
-    Node* nodes = nodes_.data() + first_node[index];
+    Node* packed = nodes.data() + first_node[index];
+    // A tree of binary splits has one leaf more than it has splits.
+    double* values = has_values ? values_.data() + first_node[index] / 2 + index : nullptr;
+    const std::size_t most_values = std::min<std::size_t>(tree.size() / 2 + 1, ~first_leaf_key);
+    Key value_count = 0;
     std::size_t next_byte = first_byte[index];
     bool is_binary_on_missing = true;
     for (NodeId id = 0; id < tree.size(); ++id) {
       if (Entry scratch; tree.is_leaf(id)) {
         const auto entries = tree.leaf(id, scratch).entries;
-        const bool is_one_class = entries.data() == &scratch && scratch.value == 1;
-        nodes[id] = {is_one_class ? first_class_key + scratch.slot : stop_key, 0};
+        packed[id] = {stop_key, 0};
+        if (entries.size() != 1) continue;
+        if (has_values && value_count < most_values) {
+          values[value_count] = entries.front().value;
+          packed[id].key = first_leaf_key + value_count++;
+        } else if (!has_values && entries.front().value == 1) {
+          packed[id].key = first_leaf_key + entries.front().slot;
+        }
         continue;
       }
       const Split split = tree.split(id);
       const Key link = Key{tree.first_child(id) - id} << distance_shift | split.feature;
       if (split.kind == SplitKind::threshold) {
         is_binary_on_missing &= split.missing <= Missing::second;
-        nodes[id] = {Keys<Real>::at_most(split.threshold),
-                     link | (split.missing == Missing::first ? mirror : 0)};
+        packed[id] = {Keys<Real>::at_most(split.threshold),
+                      link | (split.missing == Missing::first ? mirror : 0)};
       } else if (const std::size_t bytes = subsets_fit ? subset_bytes(schema, split) : 0) {
         std::uint8_t* bits = subset_bits.data() + next_byte;
         std::fill_n(bits, bytes, split.missing == Missing::second ? 0xFF : 0);
         for (const std::uint32_t category : split.categories)
           bits[category / 8] ^= 1 << category % 8;
-        nodes[id] = {static_cast<Key>(8 * next_byte), link | subset_flag};
+        packed[id] = {static_cast<Key>(8 * next_byte), link | subset_flag};
         next_byte += bytes;
       } else {
-        nodes[id] = {stop_key, 0};
+        packed[id] = {stop_key, 0};
       }
     }
-    trees[index] = {nodes, is_binary_on_missing};
+    trees[index] = {first_node[index], tree.size(), values, is_binary_on_missing};
   });
 }
 

@@ -27,11 +27,14 @@ struct PackedForest {
     Key link;  ///< From the top: how far on the first child is, is-subset, is-mirror, the feature.
   };
   static constexpr Key stop_key = Keys<Real>::missing;
-  /// A leaf that is wholly one class has the key `first_class_key + slot`.
-  static constexpr Key first_class_key = stop_key + 1;
+  /// A simple leaf's key is this plus its class, or plus the index of its value in its tree's.
+  static constexpr Key first_leaf_key = stop_key + 1;
+  /// A place in `nodes` that walks can start from, to be left to the plain walk at the root.
+  static constexpr std::size_t standstill = 0;
 
   struct PackedTree {
-    const Node* root = nullptr;
+    std::size_t root = 0, size = 0;
+    const double* values = nullptr;    ///< Of its simple leaves, if the model predicts one number.
     bool is_binary_on_missing = true;  ///< Whether missing cells always take one of two branches.
   };
 
@@ -44,13 +47,14 @@ struct PackedForest {
   Key subset_flag = 0;  ///< 0 if the model has no categorical features.
   int distance_shift;
 
+  Buffer<Node> nodes;
   std::vector<PackedTree> trees;
   std::size_t bytes_per_tree;
   /// For each subset, the branch of each category and then of a missing cell.
   std::vector<std::uint8_t> subset_bits;
 
  private:
-  Buffer<Node> nodes_;
+  Buffer<double> values_;
 };
 
 }  // namespace weald

@@ -8,8 +8,7 @@
 #include "base/numbers.h"
 #include "base/team.h"
 #include "model/sampler.h"
-#include "predict/key_block.h"
-#include "predict/lockstep.h"
+#include "predict/block_walk.h"
 #include "predict/plain_walk.h"
 #include "weald/error.h"
 #include "weald/predict.h"
@@ -24,7 +23,7 @@ constexpr std::size_t least_shared_walks = std::size_t{1} << 14;
 /// each tree. So large trees want large blocks, and small trees want blocks that stay in the cache.
 std::size_t rows_per_block(std::size_t rows, std::size_t row_bytes, std::size_t tree_bytes,
                            std::size_t workers) {
-  const std::size_t bytes = std::clamp<std::size_t>(4 * tree_bytes, 128 << 10, 8 << 20);
+  const std::size_t bytes = std::clamp<std::size_t>(4 * tree_bytes, 32 << 10, 8 << 20);
   const std::size_t most = std::max<std::size_t>(bytes / row_bytes, 8);
   const std::size_t blocks = round_up((rows + most - 1) / most, workers);
   return (rows + blocks - 1) / blocks;
@@ -34,13 +33,32 @@ struct EveryWalk {
   bool operator()(std::size_t /*tree*/, std::size_t /*row*/) const { return true; }
 };
 
-/// Where a packed walk stopped.
-template <class Cell>
-struct Stop {
-  std::size_t tree, row;
-  NodeId id;
-  std::optional<std::uint32_t> only_slot;  ///< Of a leaf that is wholly one class.
-  Cell cell;
+/// Adds up each row's predictions.
+struct SumSink {
+  static constexpr bool adds_leaves = true;
+  const std::deque<PlainWalk>& trees;
+  double* sums;
+  std::size_t slots;
+
+  void add(std::size_t row, std::size_t slot, double value) const {
+    sums[row * slots + slot] += value;
+  }
+  template <class Cell>
+  void finish(std::size_t tree, std::size_t row, NodeId id, const Cell& cell) const {
+    trees[tree].add_prediction(id, cell, sums + row * slots);
+  }
+};
+
+/// Notes where each row ends in each tree.
+struct NodeSink {
+  static constexpr bool adds_leaves = false;
+  const std::deque<PlainWalk>& trees;
+  NodeId* ids;
+
+  template <class Cell>
+  void finish(std::size_t tree, std::size_t row, NodeId id, const Cell& cell) const {
+    ids[row * trees.size() + tree] = trees[tree].last_node(id, cell);
+  }
 };
 
 bool fits_float(Input input) {
@@ -71,19 +89,7 @@ class Predictor::Engine {
   template <class Filter>
   Predictions sum(Input input, std::size_t rows, const Control& control, const Filter& is_wanted) {
     Predictions sums{slots_, std::vector<double>(rows * slots_)};
-    walk(input, rows, control, is_wanted,
-         [this, all = sums.values.data(), width = slots_](const auto& stop) {
-           double* slots = all + stop.row * width;
-           const Tree& tree = model.trees[stop.tree];
-           if (stop.only_slot) {
-             slots[*stop.only_slot] += 1;
-           } else if (Entry scratch; tree.is_leaf(stop.id)) {
-             for (const Entry& entry : tree.leaf(stop.id, scratch).entries)
-               slots[entry.slot] += entry.value;
-           } else {
-             plain_[stop.tree].add_prediction(stop.id, stop.cell, slots);
-           }
-         });
+    walk(input, rows, control, is_wanted, SumSink{plain_, sums.values.data(), slots_});
     return sums;
   }
 
@@ -95,11 +101,8 @@ class Predictor::Engine {
   }
 
   std::vector<NodeId> leaves(const Table& table, const Control& control) {
-    const std::size_t trees = model.trees.size();
-    std::vector<NodeId> ids(table.rows() * trees);
-    walk(&table, table.rows(), control, EveryWalk(), [&](const auto& stop) {
-      ids[stop.row * trees + stop.tree] = plain_[stop.tree].last_node(stop.id, stop.cell);
-    });
+    std::vector<NodeId> ids(table.rows() * model.trees.size());
+    walk(&table, table.rows(), control, EveryWalk(), NodeSink{plain_, ids.data()});
     return ids;
   }
 
@@ -119,18 +122,17 @@ class Predictor::Engine {
     std::optional<PackedForest<Real>> forest;
   };
 
-  /// Calls `finish` with a Stop for each wanted walk. A row's trees come in order.
-  template <class Filter, class Finish>
+  template <class Filter, class Sink>
   void walk(Input input, std::size_t rows, const Control& control, const Filter& is_wanted,
-            const Finish& finish) {
+            const Sink& sink) {
     if (rows == 0) return;
-    takes_floats_&& fits_float(input) ? walk(floats_, input, rows, control, is_wanted, finish)
-                                      : walk(doubles_, input, rows, control, is_wanted, finish);
+    takes_floats_&& fits_float(input) ? walk(floats_, input, rows, control, is_wanted, sink)
+                                      : walk(doubles_, input, rows, control, is_wanted, sink);
   }
 
-  template <class Real, class Filter, class Finish>
+  template <class Real, class Filter, class Sink>
   void walk(Packing<Real>& packing, Input input, std::size_t rows, const Control& control,
-            const Filter& is_wanted, const Finish& finish) {
+            const Filter& is_wanted, const Sink& sink) {
     std::call_once(packing.done, [&] {
       Team packers({.threads = control.threads});
       packing.forest.emplace(model, packers);
@@ -148,48 +150,9 @@ class Predictor::Engine {
       const std::size_t first = task * step;
       const std::size_t count = std::min(step, rows - first);
       block.load(input, first, count);
-      walk_block(forest, block, first, count, team, is_wanted, finish);
+      BlockWalk(forest, block, first, is_wanted, sink).walk(count, team);
       team.advance(static_cast<double>(count));
     });
-  }
-
-  template <class Real, class Filter, class Finish>
-  static void walk_block(const PackedForest<Real>& forest, const KeyBlock<Real>& block,
-                         std::size_t first, std::size_t count, Team& team, const Filter& is_wanted,
-                         const Finish finish) {
-    using Walks = Lockstep<Real>;
-    Walks walks;
-    std::array<std::uint32_t, Walks::capacity> walk_trees, walk_rows;
-    const auto run = [&](std::size_t size) {
-      walks.run(forest, block.has_missing(), size);
-      for (std::size_t walk = 0; walk < size; ++walk) {
-        const auto* node = walks.nodes[walk];
-        const auto id = node == &Walks::standstill ? 0 : node - forest.trees[walk_trees[walk]].root;
-        std::optional<std::uint32_t> slot;
-        if (node->key >= forest.first_class_key) slot = node->key - forest.first_class_key;
-        const auto cell = [&](std::size_t feature) {
-          return block.cell(walks.rows[walk], feature);
-        };
-        finish(Stop<decltype(cell)>{walk_trees[walk], first + walk_rows[walk],
-                                    static_cast<NodeId>(id), slot, cell});
-      }
-    };
-
-    std::size_t size = 0;
-    for (std::uint32_t tree = 0; tree < forest.trees.size(); ++tree) {
-      const bool is_packed = forest.trees[tree].is_binary_on_missing || !block.has_missing();
-      const auto* start = is_packed ? forest.trees[tree].root : &Walks::standstill;
-      for (std::uint32_t row = 0; row < count; ++row) {
-        walks.nodes[size] = start;
-        walks.rows[size] = block.row(row);
-        walk_trees[size] = tree;
-        walk_rows[size] = row;
-        size += is_wanted(tree, first + row) ? 1 : 0;
-        if (size == Walks::capacity) run(std::exchange(size, 0));
-      }
-      if (count >= Walks::capacity) team.checkpoint();
-    }
-    if (size > 0) run(size);
   }
 
   std::size_t slots_;

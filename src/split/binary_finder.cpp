@@ -115,7 +115,11 @@ class BinaryFinder final : public Finder {
     return row_kernels_.code_range(codes, node_->size());
   }
 
-  bool is_narrow(const Code* codes) const {
+  /// Whether a coarse column must be searched on its full ranks.
+  bool codes_hide_cuts(const Code* codes) const {
+    if (recipe_.exact) {
+      return node_->size() > kernels::small_node || row_kernels_.has_ties(codes, node_->size());
+    }
     if (std::abs(codes[0] - codes[node_->size() - 1]) >= narrow_span) return false;
     const auto [low, high] = range_of(codes);
     return high - low < narrow_span;
@@ -123,7 +127,7 @@ class BinaryFinder final : public Finder {
 
   bool is_plain(const Levels& levels, const Code* codes) const {
     if (kernel_span_ == 0 || levels.is_categorical()) return false;
-    if (levels.is_coarse() && (recipe_.exact || is_narrow(codes))) return false;
+    if (levels.is_coarse() && codes_hide_cuts(codes)) return false;
     if (!levels.has_missing() && levels.missing_code() <= kernel_span_) return true;
     const auto [low, high] = range_of(codes);
     return high != levels.missing_code() && static_cast<std::size_t>(high - low) < kernel_span_;
@@ -152,7 +156,10 @@ class BinaryFinder final : public Finder {
             : cut_kernels_.best_cut(problem_, scratch_, columns);
     Candidate* candidate = offer(plain_features_[cut.column], cut.gain);
     if (candidate == nullptr) return;
-    candidate->cut = cut.code;
+    // An exact threshold lies between the rows' own values, which only ranks lead to.
+    const int shift = recipe_.exact ? table_.levels(candidate->feature).shift() : 0;
+    candidate->cuts_ranks = shift > 0;
+    candidate->cut = ((cut.code + 1U) << shift) - 1;
     candidate->missing = heavier_side(cut.left_weight);
     if (recipe_.random_cuts) candidate->threshold = settled_threshold(random_cuts_[cut.column]);
   }
@@ -184,32 +191,21 @@ class BinaryFinder final : public Finder {
       return search_categories(feature, cells);
     }
     std::copy_n(codes, cells.size(), cells.begin());
-    Span known = span_below(cells, levels.missing_code());
+    kernels::RankRange known =
+        high < levels.missing_code()
+            ? kernels::RankRange{low, high + 1U}
+            : row_kernels_.rank_range(cells.data(), cells.size(), levels.missing_code());
     const bool by_rank = levels.is_coarse() && (recipe_.exact || known.width() <= narrow_span);
     if (by_rank) {
       table_.fetch_ranks(feature, node_->rows().ids(), codes, cells.data());
-      known = span_below(cells, levels.missing_rank());
+      known = row_kernels_.rank_range(cells.data(), cells.size(), levels.missing_rank());
     }
     if (known.width() > 0)
       search_numbers(feature, cells, known, high == levels.missing_code(), by_rank);
   }
 
-  struct Span {
-    std::uint32_t low, end;
-    std::uint32_t width() const { return end > low ? end - low : 0; }
-  };
-
-  static Span span_below(std::span<const std::uint32_t> cells, std::uint32_t missing) {
-    Span known{missing, 0};
-    for (const std::uint32_t cell : cells) {
-      known.low = std::min(known.low, cell);
-      known.end = std::max(known.end, cell < missing ? cell + 1 : 0);
-    }
-    return known;
-  }
-
-  void search_numbers(std::uint32_t feature, std::span<const std::uint32_t> cells, Span known,
-                      bool has_missing, bool by_rank) {
+  void search_numbers(std::uint32_t feature, std::span<const std::uint32_t> cells,
+                      kernels::RankRange known, bool has_missing, bool by_rank) {
     std::uint32_t* keys = keys_.reserve(cells.size());
     const auto consider = [&](const KeyCut& cut, std::uint32_t last_left, Missing side) {
       Candidate* candidate = offer(feature, cut.gain);

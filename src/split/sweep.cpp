@@ -1,11 +1,7 @@
 #include "split/sweep.h"
 
 #include <algorithm>
-#include <bit>
-#include <numeric>
 #include <utility>
-
-#include "kernels/sort.h"
 
 namespace weald {
 namespace {
@@ -65,41 +61,6 @@ SweptCut sweep_rows(Side& side, const NodeTargets& node, std::span<const KeyedRo
 }
 
 }  // namespace
-
-std::span<KeyedRow> RowSorter::sort(std::span<const std::uint32_t> keys) {
-  const auto size = static_cast<std::uint32_t>(keys.size());
-  const std::span sorted(sorted_.reserve(size), size);
-  std::uint32_t low = keys[0];
-  std::uint32_t high = low;
-  for (const std::uint32_t key : keys) {
-    low = std::min(low, key);
-    high = std::max(high, key);
-  }
-  const std::uint32_t range = high - low;
-  const auto place_bits = std::bit_width(size);
-
-  if (range <= size) {
-    std::uint32_t* starts = words_.reserve(range + 2);
-    std::fill_n(starts, range + 2, 0);
-    for (const std::uint32_t key : keys) ++starts[key - low + 1];
-    std::partial_sum(starts, starts + range + 1, starts);
-    for (std::uint32_t i = 0; i < size; ++i)
-      sorted[starts[keys[i] - low]++] = keyed_row(keys[i], i);
-  } else if (std::bit_width(range) + place_bits <= 32) {
-    // Half the width sorts in half the time.
-    const std::span words(words_.reserve(size), size);
-    for (std::uint32_t i = 0; i < size; ++i) words[i] = (keys[i] - low) << place_bits | i;
-    kernels::sort_keys(words);
-    const std::uint32_t place_mask = (1U << place_bits) - 1;
-    for (std::uint32_t i = 0; i < size; ++i) {
-      sorted[i] = keyed_row(low + (words[i] >> place_bits), words[i] & place_mask);
-    }
-  } else {
-    for (std::uint32_t i = 0; i < size; ++i) sorted[i] = keyed_row(keys[i], i);
-    kernels::sort_keys(sorted);
-  }
-  return sorted;
-}
 
 Sweep::Sweep(Criterion criterion, std::size_t outputs) {
   const auto use = [&]<class Side>(Side side) {

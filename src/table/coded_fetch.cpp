@@ -1,5 +1,6 @@
 // Reading a CodedTable.
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "table/coded_table.h"
@@ -7,17 +8,27 @@
 namespace weald {
 namespace {
 
-// The first feature brings a stretch of rows into the cache, and the others find them there.
+// The first features bring a stretch of rows into the cache, and the others find them there.
 constexpr std::size_t fetched_rows = 128;
+// Columns whose rows are as far apart share the work of finding a row.
+constexpr std::size_t most_gathered = 4;
 
-template <class Cell>
-void gather(const std::uint8_t* cells, std::size_t row_bytes, RowIds rows, Code* __restrict codes) {
-  const std::size_t size = rows.size();
-#pragma GCC unroll 8
-  for (std::size_t i = 0; i < size; ++i) {
-    codes[i] = *reinterpret_cast<const Cell*>(cells + rows[i] * row_bytes);
+template <class Cell, std::size_t count>
+void gather(const std::uint8_t* const* columns, std::size_t row_bytes, RowIds rows,
+            Code* __restrict codes, std::size_t stride) {
+  std::array<const std::uint8_t*, count> cells;
+  std::copy_n(columns, count, cells.begin());
+  for (const std::uint32_t row : rows) {
+    for (std::size_t i = 0; i < count; ++i) {
+      codes[i * stride] = *reinterpret_cast<const Cell*>(cells[i] + row * row_bytes);
+    }
+    ++codes;
   }
 }
+
+template <class Cell>
+constexpr std::array gatherers = {gather<Cell, 1>, gather<Cell, 2>, gather<Cell, 3>,
+                                  gather<Cell, 4>};
 
 }  // namespace
 
@@ -25,12 +36,18 @@ void CodedTable::fetch(std::span<const std::uint32_t> features, RowIds rows, Cod
                        std::size_t stride, std::vector<std::uint32_t>& scratch) const {
   for (std::size_t first = 0; first < rows.size(); first += fetched_rows) {
     const RowIds stretch = rows.subspan(first, std::min(fetched_rows, rows.size() - first));
-    for (std::size_t i = 0; i < features.size(); ++i) {
-      const DenseColumn& column = dense_[features[i]];
-      if (column.codes == nullptr) continue;
-      Code* out = codes + i * stride + first;
-      column.one_byte ? gather<std::uint8_t>(column.codes, column.row_bytes, stretch, out)
-                      : gather<Code>(column.codes, column.row_bytes, stretch, out);
+    for (std::size_t i = 0, count = 0; i < features.size(); i += count) {
+      const DenseColumn& lead = dense_[features[i]];
+      std::array<const std::uint8_t*, most_gathered> columns;
+      for (count = 0; count < std::min(most_gathered, features.size() - i); ++count) {
+        const DenseColumn& column = dense_[features[i + count]];
+        if (column.row_bytes != lead.row_bytes || column.one_byte != lead.one_byte) break;
+        columns[count] = column.codes;
+      }
+      if (lead.codes == nullptr) continue;
+      const auto& by_count = lead.one_byte ? gatherers<std::uint8_t> : gatherers<Code>;
+      by_count[count - 1](columns.data(), lead.row_bytes, stretch, codes + i * stride + first,
+                          stride);
     }
   }
   if (!is_sparse()) return;

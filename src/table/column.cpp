@@ -115,10 +115,11 @@ Column Column::sparse(Field field, Numbers data, std::span<const std::int32_t> i
 
 Column Column::categories(Field field, std::vector<std::int32_t> codes) {
   field.type = ColumnType::categorical;
-  const auto highest = std::max_element(codes.begin(), codes.end());
-  if (highest != codes.end() && std::cmp_greater_equal(*highest, field.categories.size())) {
+  std::int32_t highest = -1;
+  for (const std::int32_t code : codes) highest = std::max(highest, code);
+  if (std::cmp_greater_equal(highest, field.categories.size())) {
     throw DataError(fmt::format("column '{}' has the code {}, but only {} categories", field.name,
-                                *highest, field.categories.size()));
+                                highest, field.categories.size()));
   }
   const auto owned = std::make_shared<const std::vector<std::int32_t>>(std::move(codes));
   return {std::move(field), owned->data(), owned->size(), 1, owned};

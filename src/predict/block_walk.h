@@ -1,0 +1,104 @@
+// Takes one block of rows through every tree of a packed forest.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "base/team.h"
+#include "predict/key_block.h"
+#include "predict/lockstep.h"
+
+namespace weald {
+
+/// `Filter(tree, row)` says which walks to take. `Sink` hears how each ends, in the order of the
+/// trees for any one row: `add(row, slot, value)` if it `adds_leaves` and the leaf is simple, and
+/// otherwise `finish(tree, row, node, cell)`, where `cell(feature)` reads the row.
+template <class Real, class Filter, class Sink>
+class BlockWalk {
+  using Forest = PackedForest<Real>;
+  static constexpr std::size_t capacity = Lockstep<Real>::capacity;
+  /// Smaller trees come into the cache quickly enough by themselves.
+  static constexpr std::size_t least_prefetched_nodes = 2048;
+  /// A row ends its walk in about four cache lines that few others touch.
+  static constexpr std::size_t most_nodes_for_a_row = 32;
+
+ public:
+  BlockWalk(const Forest& forest, const KeyBlock<Real>& block, std::size_t first_row,
+            const Filter& filter, const Sink& sink)
+      : forest_(forest), block_(block), first_row_(first_row), is_wanted_(filter), sink_(sink) {}
+
+  void walk(std::size_t rows, Team& team) {
+    std::size_t size = 0;
+    for (std::uint32_t index = 0; index < forest_.trees.size(); ++index) {
+      const auto& tree = forest_.trees[index];
+      const bool is_packed = tree.is_binary_on_missing || !block_.has_missing();
+      const std::size_t start = is_packed ? tree.root : Forest::standstill;
+      for (std::size_t row = 0; row < rows;) {
+        const std::size_t end = std::min(rows, row + capacity - size);
+        if (index + 1 < forest_.trees.size())
+          prefetch_share(forest_.trees[index + 1], row, end, rows);
+        for (; row < end; ++row) {
+          walks_.places[size] = start;
+          walks_.rows[size] = block_.row(row);
+          origins_[size] = {index, static_cast<std::uint32_t>(row)};
+          size += is_wanted_(index, first_row_ + row) ? 1 : 0;
+        }
+        if (size > capacity * 7 / 8) run(std::exchange(size, 0));
+      }
+      if (rows >= capacity) team.checkpoint();
+    }
+    if (size > 0) run(size);
+  }
+
+ private:
+  struct Origin {
+    std::uint32_t tree, row;
+  };
+
+  /// While one tree is walked, the next streams into the cache, if the rows will touch much of it.
+  void prefetch_share(const typename Forest::PackedTree& tree, std::size_t begin, std::size_t end,
+                      std::size_t rows) const {
+    if (tree.size < least_prefetched_nodes || tree.size > most_nodes_for_a_row * rows) return;
+    constexpr std::size_t per_line = 64 / sizeof(typename Forest::Node);
+    for (std::size_t node = tree.size * begin / rows; node < tree.size * end / rows;
+         node += per_line) {
+      __builtin_prefetch(forest_.nodes.data() + tree.root + node, 0, 1);
+    }
+  }
+
+  void run(std::size_t size) {
+    walks_.run(forest_, block_.has_missing(), size);
+    const Sink sink = sink_;
+    const auto* nodes = forest_.nodes.data();
+    const auto* trees = forest_.trees.data();
+    for (std::size_t walk = 0; walk < size; ++walk) {
+      const auto [index, block_row] = origins_[walk];
+      const std::size_t row = first_row_ + block_row;
+      const std::size_t place = walks_.places[walk];
+      if constexpr (Sink::adds_leaves) {
+        if (nodes[place].key >= Forest::first_leaf_key) [[likely]] {
+          const std::size_t number = nodes[place].key - Forest::first_leaf_key;
+          const double* values = trees[index].values;
+          values != nullptr ? sink.add(row, 0, values[number]) : sink.add(row, number, 1);
+          continue;
+        }
+      }
+      const std::size_t id = place == Forest::standstill ? 0 : place - trees[index].root;
+      sink.finish(index, row, static_cast<NodeId>(id),
+                  [&](std::size_t feature) { return block_.cell(walks_.rows[walk], feature); });
+    }
+  }
+
+  const Forest& forest_;
+  const KeyBlock<Real>& block_;
+  std::size_t first_row_;
+  const Filter& is_wanted_;
+  const Sink& sink_;
+  Lockstep<Real> walks_;
+  std::array<Origin, capacity> origins_;
+};
+
+}  // namespace weald
