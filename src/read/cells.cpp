@@ -115,7 +115,7 @@ bool is_zero_padded(std::string_view cell) {
   return cell.size() > 1 && cell[0] == '0' && std::all_of(cell.begin(), cell.end(), is_digit);
 }
 
-std::optional<Measure> split_measure(std::string_view cell) {
+std::optional<Quantity> split_measure(std::string_view cell) {
   constexpr std::size_t longest_unit = 12;
   const auto* first = std::find_if(cell.begin(), cell.end(), is_digit);
   if (first == cell.end()) return std::nullopt;
@@ -130,7 +130,7 @@ std::optional<Measure> split_measure(std::string_view cell) {
   if (is_price ? !after.empty() : !before.empty() || after.empty() || after.size() > longest_unit) {
     return std::nullopt;
   }
-  Measure measure{(is_negative ? "-" : "") + std::string(first, last), is_price ? before : after};
+  Quantity measure{(is_negative ? "-" : "") + std::string(first, last), is_price ? before : after};
   if (!parse_number(measure.number, decimal_point) &&
       !parse_number(measure.number, decimal_comma)) {
     return std::nullopt;

@@ -50,12 +50,12 @@ bool is_value(std::string_view cell);
 /// Such as `007`.
 bool is_zero_padded(std::string_view cell);
 
-struct Measure {
+struct Quantity {
   std::string number;
   std::string_view unit;
 };
 /// `12 kg`, `$1,200` or `5%`, taken apart.
-std::optional<Measure> split_measure(std::string_view cell);
+std::optional<Quantity> split_measure(std::string_view cell);
 
 class MissingMarkers {
  public:

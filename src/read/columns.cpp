@@ -63,7 +63,7 @@ std::map<double, std::string> spellings_of(const Words& words, const std::vector
   return spellings;
 }
 
-std::string spelling_of(const Rule& rule) {
+std::string spelling_of(const CellRule& rule) {
   if (!rule.has_mattered) return "";
   if (rule.type == ColumnType::date)
     return rule.convention == day_first ? "day first" : "month first";
@@ -77,7 +77,7 @@ struct ColumnReader::Builder {
   const Declared* declared = nullptr;
   std::unique_ptr<KnownCategories> known_categories;
   ColumnType type = ColumnType::categorical;
-  Rule rule;
+  CellRule rule;
   bool gathers_words = true;
   std::atomic<bool> broke_rule = false;
 
@@ -176,7 +176,7 @@ void ColumnReader::reserve(std::size_t rows) {
 
 void ColumnReader::convert(const Block& block, std::size_t first_row, Builder& builder) const {
   if (builder.broke_rule) return;
-  const Rule rule = builder.rule;
+  const CellRule rule = builder.rule;
   const std::string_view* cells = block.cells.data();
   const std::size_t column = builder.wanted.index;
   double* out = builder.numbers.data() + first_row;

@@ -32,6 +32,7 @@ std::size_t extent_of(const HeadRow& row, std::size_t limit) {
 /// How a row stands out from those below it, in numbers of columns.
 struct Contrast {
   std::size_t words_over_values = 0;
+  std::size_t recurring_words = 0;  ///< Of those, the ones that occur again below, as `5+` may.
   std::size_t values_over_values = 0;
   std::size_t texts = 0;      ///< Filled cells over columns of text.
   std::size_t recurring = 0;  ///< Of those, the ones that occur again below.
@@ -52,15 +53,18 @@ Contrast contrast_of(Head rows, const MissingMarkers& missing) {
       values += is_value(row[column]);
     }
     if (filled == 0) continue;
+    const auto recurs = [&] {
+      return std::any_of(below.begin(), below.end(),
+                         [&](const HeadRow& row) { return row[column] == top[column]; });
+    };
     if (values * 2 <= filled) {
       ++contrast.texts;
-      contrast.recurring += std::any_of(below.begin(), below.end(), [&](const HeadRow& row) {
-        return row[column] == top[column];
-      });
+      contrast.recurring += recurs();
     } else if (is_value(top[column])) {
       ++contrast.values_over_values;
-    } else if (contrast.words_over_values++ == 0) {
-      contrast.first_word = column;
+    } else {
+      if (contrast.words_over_values++ == 0) contrast.first_word = column;
+      contrast.recurring_words += recurs();
     }
   }
   return contrast;
@@ -137,7 +141,8 @@ void check_is_header(Head rows, const MissingMarkers& missing) {
 void check_not_units(Head rows, const Layout& layout, const MissingMarkers& missing) {
   if (rows.size() < 2) return;
   const Contrast contrast = contrast_of(rows, missing);
-  const bool is_units = contrast.words_over_values > 0 && contrast.values_over_values == 0 &&
+  const bool is_units = contrast.words_over_values > 0 && contrast.recurring_words == 0 &&
+                        contrast.values_over_values == 0 &&
                         (contrast.words_over_values > 1 || contrast.texts == 0) &&
                         layout.width() > 1 && contrast.first_word < layout.width();
   if (!is_units) return;
@@ -214,7 +219,8 @@ Layout find_layout(Head head, const ReadOptions& options, const Schema* schema) 
   layout.header = layout.named ? texts_of(top, width) : std::vector<std::string>(width);
   settle_names(layout, options, schema);
   if (!layout.named) layout.header = layout.names;
-  if (layout.named && options.categorical.empty() && options.ignore.empty()) {
+  // Where types are given, words among numbers are judged by those.
+  if (layout.named && !known && options.categorical.empty() && options.ignore.empty()) {
     check_not_units(rows.subspan(1), layout, missing);
   }
   return layout;

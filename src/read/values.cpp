@@ -31,7 +31,7 @@ std::string_view options_for(ColumnType type) {
   return type == ColumnType::date ? "--day-first or --month-first" : "--decimal . or --decimal ,";
 }
 
-std::string_view convention_name(const Rule& rule) {
+std::string_view convention_name(const CellRule& rule) {
   if (rule.type == ColumnType::date) {
     return rule.convention == day_first ? "the day first" : "the month first";
   }
@@ -43,7 +43,7 @@ std::string spelled_value(double value, ColumnType type) {
 }
 
 [[noreturn]] void refuse_strays(const Words& words, WordCount strays, const std::string& name,
-                                const Rule& rule, bool is_known_type) {
+                                const CellRule& rule, bool is_known_type) {
   const std::string_view text = trimmed(words[strays.first]);
   const std::string start =
       fmt::format("{}: {}", place_of(words, strays.first, name), in_quotes(as_text(text)));
@@ -137,7 +137,7 @@ void ValueReader::learn_from(const Words& words, ColumnType type) {
   }
 }
 
-Rule ValueReader::rule_from(const Tally& tally, ColumnType type) const {
+CellRule ValueReader::rule_from(const Tally& tally, ColumnType type) const {
   const Habit& habit = type == ColumnType::date ? dates_ : numbers_;
   std::optional<Convention> convention = habit.chosen ? habit.chosen : tally.shown;
   if (!convention && habit.seen[0] != habit.seen[1]) convention = habit.seen[1] ? 1 : 0;
@@ -147,11 +147,11 @@ Rule ValueReader::rule_from(const Tally& tally, ColumnType type) const {
           .has_mattered = tally.shown || tally.doubtful.cells > 0};
 }
 
-Rule ValueReader::rule_for(const Words& sample, ColumnType type) const {
+CellRule ValueReader::rule_for(const Words& sample, ColumnType type) const {
   return rule_from(tally(sample, type), type);
 }
 
-bool ValueReader::read_slowly(std::string_view cell, const Rule& rule, double& value) const {
+bool ValueReader::read_slowly(std::string_view cell, const CellRule& rule, double& value) const {
   const std::string_view text = trimmed(cell);
   const auto parsed = text.empty() ? std::nullopt : parse_value(text, rule.type, rule.convention);
   value = missing_cell;
@@ -194,8 +194,8 @@ void ValueReader::check_one_unit(const Words& words, const std::string& name) co
   });
 }
 
-std::vector<double> ValueReader::read_all(const Words& words, const std::string& name, Rule& rule,
-                                          bool is_known_type) const {
+std::vector<double> ValueReader::read_all(const Words& words, const std::string& name,
+                                          CellRule& rule, bool is_known_type) const {
   const ColumnType type = rule.type;
   if (drops_units_ && type == ColumnType::numeric) check_one_unit(words, name);
   const Tally counts = tally(words, type);

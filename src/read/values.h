@@ -15,7 +15,7 @@
 namespace weald {
 
 /// How to read a column's cells one by one, without seeing the others.
-struct Rule {
+struct CellRule {
   ColumnType type = ColumnType::numeric;
   Convention convention = 0;
   bool is_sure = false;       ///< If not, a cell that the conventions read differently is refused.
@@ -35,15 +35,16 @@ class ValueReader {
   /// Takes note of the convention that a column shows, for the others.
   void learn_from(const Words& words, ColumnType type);
   /// A rule for the column that `sample` starts.
-  Rule rule_for(const Words& sample, ColumnType type) const;
+  CellRule rule_for(const Words& sample, ColumnType type) const;
 
   /// False if the cell cannot be read without the rest of its column.
-  [[gnu::always_inline]] bool read(std::string_view cell, const Rule& rule, double& value) const {
+  [[gnu::always_inline]] bool read(std::string_view cell, const CellRule& rule,
+                                   double& value) const {
     return (!has_value_markers_ && read_plain(cell, rule, value)) || read_slowly(cell, rule, value);
   }
 
   /// The value of each word, or a DataError. A sure `rule` is kept to; another is settled.
-  std::vector<double> read_all(const Words& words, const std::string& name, Rule& rule,
+  std::vector<double> read_all(const Words& words, const std::string& name, CellRule& rule,
                                bool is_known_type) const;
 
  private:
@@ -53,7 +54,7 @@ class ValueReader {
     std::array<bool, 2> seen{};
   };
 
-  [[gnu::always_inline]] bool read_plain(std::string_view cell, const Rule& rule,
+  [[gnu::always_inline]] bool read_plain(std::string_view cell, const CellRule& rule,
                                          double& value) const {
     if (rule.type == ColumnType::date) return parse_plain_date(cell, value);
     constexpr char no_mark = '0';  // Never taken for a mark, so only whole numbers pass.
@@ -62,10 +63,10 @@ class ValueReader {
                                                           : '.';
     return parse_short_number(cell, mark, value) || (mark == '.' && parse_long_number(cell, value));
   }
-  bool read_slowly(std::string_view cell, const Rule& rule, double& value) const;
+  bool read_slowly(std::string_view cell, const CellRule& rule, double& value) const;
   std::optional<double> parse(std::string_view text, ColumnType type, Convention convention) const;
   Tally tally(const Words& words, ColumnType type) const;
-  Rule rule_from(const Tally& tally, ColumnType type) const;
+  CellRule rule_from(const Tally& tally, ColumnType type) const;
   bool is_doubt_harmless(const Words& words, const Tally& tally, ColumnType type) const;
   void check_one_unit(const Words& words, const std::string& name) const;
 

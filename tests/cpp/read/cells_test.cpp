@@ -44,6 +44,8 @@ TEST(Numbers, StrayWordsAndUnitsStop) {
 TEST(Numbers, ScalesAndCodesAreCategories) {
   EXPECT_THAT(read_shown("x,y\n" + repeated("1,1st\n2,2nd\n3+,3rd\n", 3)),
               Mentions("x: <1> <2> <3+>", "y: <1st>"));
+  EXPECT_THAT(read_shown("doors,seats\n" + repeated("5more,more\n2,2\n4,4\n", 3)),
+              Mentions("doors: <5more>", "seats: <more>"));
   EXPECT_EQ(read_shown("x,y\n007,01\n7,02\n"), "x: <007> <7> | y: 1 2");
 }
 
