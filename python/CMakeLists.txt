@@ -7,13 +7,14 @@ find_package(nanobind CONFIG REQUIRED)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/weald)
 file(MAKE_DIRECTORY ${package})
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/weald
-  weald/*.py weald/py.typed weald/dask)
+  weald/*.py weald/py.typed)
 foreach(module ${modules})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/weald/${module} ${package}/${module} SYMBOLIC)
 endforeach()
 
 file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${bindings})
+target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(_core PRIVATE weald::weald)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 
@@ -21,6 +22,7 @@ nanobind_add_stub(weald_python MODULE weald._core OUTPUT ${package}/_core.pyi
   PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR} DEPENDS _core)
 
 if(SKBUILD)
+  install(TARGETS weald_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
   install(TARGETS _core LIBRARY DESTINATION weald COMPONENT python)
   install(FILES ${package}/_core.pyi DESTINATION weald COMPONENT python)
 endif()

@@ -5,6 +5,7 @@
 #include <nanobind/ndarray.h>
 
 #include <cstddef>
+#include <exception>
 #include <initializer_list>
 #include <memory>
 #include <mutex>
@@ -44,7 +45,7 @@ class HeldModel {
 /// `_core.Runner`: runs `work(control)` without the GIL, showing progress and obeying Ctrl-C.
 class Runner {
  public:
-  /// `bar` is None, or has `update(stage, fraction)` and `close()`.
+  /// `bar` is None, or has `update(stage, fraction)` and `close(finished)`.
   Runner(int threads, nb::object bar) : threads_(threads), bar_(std::move(bar)) {}
 
   template <class Work>
@@ -57,10 +58,10 @@ class Runner {
  private:
   struct Finish {
     const Runner& runner;
-    ~Finish() { runner.close_bar(); }
+    ~Finish() { runner.close_bar(std::uncaught_exceptions() == 0); }
   };
   void report(const Progress& progress) const;
-  void close_bar() const noexcept;
+  void close_bar(bool finished) const noexcept;
 
   int threads_;
   nb::object bar_;
@@ -88,6 +89,7 @@ Array<T> to_numpy(std::vector<T> values) {
 void bind_running(nb::module_& module);
 void bind_tables(nb::module_& module);
 void bind_models(nb::module_& module);
+void bind_nodes(nb::module_& module);
 void bind_viewing(nb::module_& module);
 void bind_explaining(nb::module_& module);
 void bind_gains(nb::module_& module);

@@ -1,10 +1,209 @@
-#include "bindings.h"
+// Training, predicting and storing.
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <cmath>
+
+#include "arrays.h"
+#include "learn/recipes.h"
+#include "model/sampler.h"
+#include "options.h"
+#include "weald/build_info.h"
+#include "weald/merge.h"
+#include "weald/store.h"
+#include "weald/train.h"
 
 namespace weald::python {
+namespace {
+
+using namespace nb::literals;
+using Metadata = std::map<std::string, std::string>;
+using Bytes = nb::ndarray<const std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+/// A vector for one output, and a matrix for several.
+template <class T>
+Array<T> by_output(std::vector<T> values, std::size_t outputs) {
+  const std::size_t rows = values.size() / outputs;
+  return outputs == 1 ? to_numpy(std::move(values)) : to_numpy(std::move(values), {rows, outputs});
+}
+
+/// Class probabilities as rows by slots, or a regression's values.
+Array<double> predicted_values(const Schema& schema, Predictions predictions) {
+  const std::size_t rows = predictions.rows();
+  return schema.task() == Task::regression
+             ? by_output(std::move(predictions.values), predictions.slots)
+             : to_numpy(std::move(predictions.values), {rows, predictions.slots});
+}
+
+Array<std::int64_t> predicted_classes(const Schema& schema, const Predictions& predictions) {
+  std::vector<std::int64_t> classes(predictions.rows() * schema.targets.size());
+  const double* slot = predictions.values.data();
+  for (auto out = classes.begin(); out != classes.end();) {
+    for (const Field& target : schema.targets) {
+      *out++ = static_cast<std::int64_t>(likeliest({slot, target.categories.size()}));
+      slot += target.categories.size();
+    }
+  }
+  return by_output(std::move(classes), schema.targets.size());
+}
+
+Matrix rows_of(const Floats2D& array) { return matrix_of(array); }
+const Table& rows_of(const Table& table) { return table; }
+const SparseMatrix& rows_of(const Sparse& sparse) {
+  if (!sparse.by_row) throw nb::type_error("expected a matrix by row");
+  return sparse.matrix;
+}
+
+template <class Source>
+Predictions predict_rows(const HeldModel& held, const Source& source, const Runner& run) {
+  const auto& rows = rows_of(source);
+  return run([&](const Control& control) { return held.predictor().predict(rows, control); });
+}
+
+template <class Source>
+void bind_predicting(nb::class_<HeldModel>& type) {
+  type.def("predict", [](const HeldModel& held, const Source& source, const Runner& run) {
+    return predicted_values(held.model().schema, predict_rows(held, source, run));
+  });
+  type.def("classify", [](const HeldModel& held, const Source& source, const Runner& run) {
+    return predicted_classes(held.model().schema, predict_rows(held, source, run));
+  });
+}
+
+Array<std::uint8_t> packed_model(const HeldModel& held, const Runner& run) {
+  auto bytes = std::make_unique<std::string>(
+      run([&](const Control& control) { return to_bytes(held.model(), control); }));
+  const std::span view(*bytes);
+  const nb::capsule owner(bytes.release(),
+                          [](void* text) noexcept { delete static_cast<std::string*>(text); });
+  return Array<std::uint8_t>(view.data(), {view.size()}, owner);
+}
+
+Model unpacked_model(const Bytes& bytes, const Control& control) {
+  return from_bytes({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, control);
+}
+
+void bind_storing(nb::module_& module, nb::class_<HeldModel>& type) {
+  type.def("to_bytes", packed_model)
+      .def("save",
+           [](const HeldModel& held, const std::filesystem::path& path, const Runner& run) {
+             run([&](const Control& control) { save(held.model(), path, control); });
+           })
+      .def("__getstate__",
+           [](const HeldModel& held) { return packed_model(held, Runner(0, nb::none())); })
+      .def("__setstate__",
+           [](HeldModel& held, const Bytes& bytes) {
+             const Runner run(0, nb::none());
+             new (&held) HeldModel(
+                 run([&](const Control& control) { return unpacked_model(bytes, control); }));
+           })
+      .def("__deepcopy__", [](const HeldModel& held, nb::handle) { return held; });
+  module.def("load", [](const std::filesystem::path& path, const Runner& run) {
+    return HeldModel(run([&](const Control& control) { return load(path, control); }));
+  });
+}
+
+/// How many times each tree drew each row.
+std::vector<Array<std::int64_t>> draw_counts(const HeldModel& held, const Dataset& data) {
+  const Model& model = held.model();
+  Model unscaled{.schema = model.schema, .options = model.options, .trees = {Tree()}};
+  if (unscaled.options.balance == Balance::sample) unscaled.options.balance = Balance::none;
+  const bool bootstrap = uses_bootstrap(model.options);
+  std::vector<Array<std::int64_t>> by_tree;
+  for (const Tree& tree : model.trees) {
+    unscaled.trees.front().seed = tree.seed;
+    std::vector<std::int64_t> counts;
+    for (const double weight : tree_weights(unscaled, 0, data)) {
+      counts.push_back(bootstrap ? std::llround(weight) : static_cast<int>(weight > 0));
+    }
+    by_tree.push_back(to_numpy(std::move(counts)));
+  }
+  return by_tree;
+}
+
+void bind_growing(nb::module_& module) {
+  module.def("draw_counts", draw_counts);
+  module.def("check_settings",
+             [](const nb::dict& settings, const Schema& schema, std::size_t rows) {
+               const Options options = options_from(settings);
+               check_sampling(options, schema);
+               make_plan(options, schema, rows);
+             });
+  module.def("features_per_split", [](const HeldModel& held) {
+    const Model& model = held.model();
+    return make_plan(model.options, model.schema, model.training_rows).recipe.features_per_split;
+  });
+  module.def(
+      "train",
+      [](const Dataset& data, const nb::dict& settings, Metadata metadata, const Runner& run) {
+        const Options options = options_from(settings);
+        Model model = run([&](const Control& control) { return train(data, options, control); });
+        model.metadata = std::move(metadata);
+        return HeldModel(std::move(model));
+      },
+      "data"_a, "settings"_a, "metadata"_a, "run"_a);
+  module.def(
+      "merge",
+      [](const std::vector<HeldModel>& parts) {
+        std::vector<Model> models;
+        models.reserve(parts.size());
+        for (const HeldModel& part : parts) models.push_back(part.model());
+        return HeldModel(merge(std::move(models)));
+      },
+      nb::call_guard<nb::gil_scoped_release>());
+  // Unlike `merge`, this never holds a tree twice.
+  module.def("merge_bytes", [](const std::vector<Bytes>& parts, const Runner& run) {
+    return HeldModel(run([&](const Control& control) {
+      std::vector<Model> models;
+      models.reserve(parts.size());
+      for (const Bytes& part : parts) models.push_back(unpacked_model(part, control));
+      return merge(std::move(models));
+    }));
+  });
+}
+
+}  // namespace
 
 void bind_models(nb::module_& module) {
-  nb::class_<HeldModel>(module, "Model").def("__len__", [](const HeldModel& held) {
-    return held.model().trees.size();
+  nb::class_<HeldModel> type(module, "Model");
+  type.def("__len__", [](const HeldModel& held) { return held.model().trees.size(); })
+      .def_prop_ro("schema",
+                   [](const HeldModel& held) -> const Schema& { return held.model().schema; })
+      .def_prop_ro("settings",
+                   [](const HeldModel& held) { return settings_of(held.model().options); })
+      .def_prop_ro("saw_one_table",
+                   [](const HeldModel& held) { return held.model().fingerprint != 0; })
+      .def_prop_ro("metadata", [](const HeldModel& held) { return held.model().metadata; })
+      .def_prop_ro("training_rows",
+                   [](const HeldModel& held) { return held.model().training_rows; })
+      .def("extract_tree",
+           [](const HeldModel& held, std::size_t tree) {
+             return HeldModel(extract_tree(held.model(), tree));
+           })
+      .def("importances",
+           [](const HeldModel& held) { return to_numpy(impurity_importances(held.model())); })
+      .def("out_of_bag", [](const HeldModel& held, const Dataset& data, const Runner& run) {
+        return predicted_values(held.model().schema, run([&](const Control& control) {
+                                  return held.predictor().out_of_bag(data, control);
+                                }));
+      });
+  bind_predicting<Floats2D>(type);
+  bind_predicting<Table>(type);
+  bind_predicting<Sparse>(type);
+  bind_storing(module, type);
+  bind_growing(module);
+
+  module.def("build_info", [] {
+    const BuildInfo build = build_info();
+    nb::dict info;
+    info["version"] = build.version;
+    info["compiler"] = build.compiler;
+    info["instruction_set"] = build.instruction_set;
+    info["threads"] = build.threads;
+    return info;
   });
 }
 

@@ -6,6 +6,7 @@ NB_MODULE(_core, module) {
   bind_running(module);
   bind_tables(module);
   bind_models(module);
+  bind_nodes(module);
   bind_viewing(module);
   bind_explaining(module);
   bind_gains(module);

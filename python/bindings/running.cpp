@@ -37,13 +37,16 @@ void raise(PyObject* type, const std::string& message) {
   PyErr_SetObject(type, text.ptr());
 }
 
+/// Python's own subclass of OSError for an errno, such as FileNotFoundError.
+PyObject* os_error_for(int code) { return nb::handle(PyExc_OSError)(code, "").type().ptr(); }
+
 void translate(const std::exception_ptr& thrown, void*) {
   try {
     std::rethrow_exception(thrown);
   } catch (const OptionError& error) {
     raise(PyExc_ValueError, parameter_for(error.option()) + " " + error.complaint());
   } catch (const FileError& error) {
-    raise(PyExc_OSError, error.what());
+    raise(os_error_for(error.code()), error.what());
   } catch (const Error& error) {
     raise(PyExc_ValueError, error.what());
   }
@@ -57,9 +60,10 @@ void Runner::report(const Progress& progress) const {
   if (!bar_.is_none()) bar_.attr("update")(progress.stage, progress.fraction);
 }
 
-void Runner::close_bar() const noexcept {
+void Runner::close_bar(bool finished) const noexcept {
   if (bar_.is_none()) return;
-  const auto result = nb::steal(PyObject_CallMethod(bar_.ptr(), "close", nullptr));
+  const auto result =
+      nb::steal(PyObject_CallMethod(bar_.ptr(), "close", "O", finished ? Py_True : Py_False));
   if (!result.is_valid()) PyErr_WriteUnraisable(bar_.ptr());
 }
 

@@ -1,1 +1,73 @@
-"""Fast, exact decision trees and random forests, with scikit-learn's interface."""
+"""Fast, exact decision trees and random forests, with scikit-learn's interface.
+
+import weald
+model = weald.RandomForestClassifier().fit(frame, labels)  # Text and NaN as they are.
+model.save("churn.weald")
+model = weald.load("churn.weald")
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+# Names are imported on first use, since scikit-learn takes about a second to import.
+_NAMES_BY_MODULE = {
+    "_core": ["build_info"],
+    "_ensembles": [
+        "BaggedTreesClassifier",
+        "BaggedTreesRegressor",
+        "ExtraTreesClassifier",
+        "ExtraTreesRegressor",
+        "RandomForestClassifier",
+        "RandomForestRegressor",
+    ],
+    "_explaining": ["cross_validate", "evaluate", "permutation_importance"],
+    "_gains": ["gains"],
+    "_loading": ["load", "merge"],
+    "_trees": [
+        "C45Classifier",
+        "DecisionTreeClassifier",
+        "DecisionTreeRegressor",
+        "ExtraTreeClassifier",
+        "ExtraTreeRegressor",
+        "ID3Classifier",
+    ],
+}
+
+__version__: str
+
+if TYPE_CHECKING:
+    from weald._core import build_info as build_info
+    from weald._ensembles import BaggedTreesClassifier as BaggedTreesClassifier
+    from weald._ensembles import BaggedTreesRegressor as BaggedTreesRegressor
+    from weald._ensembles import ExtraTreesClassifier as ExtraTreesClassifier
+    from weald._ensembles import ExtraTreesRegressor as ExtraTreesRegressor
+    from weald._ensembles import RandomForestClassifier as RandomForestClassifier
+    from weald._ensembles import RandomForestRegressor as RandomForestRegressor
+    from weald._explaining import cross_validate as cross_validate
+    from weald._explaining import evaluate as evaluate
+    from weald._explaining import permutation_importance as permutation_importance
+    from weald._gains import gains as gains
+    from weald._loading import load as load
+    from weald._loading import merge as merge
+    from weald._trees import C45Classifier as C45Classifier
+    from weald._trees import DecisionTreeClassifier as DecisionTreeClassifier
+    from weald._trees import DecisionTreeRegressor as DecisionTreeRegressor
+    from weald._trees import ExtraTreeClassifier as ExtraTreeClassifier
+    from weald._trees import ExtraTreeRegressor as ExtraTreeRegressor
+    from weald._trees import ID3Classifier as ID3Classifier
+else:
+    __all__ = sorted(name for names in _NAMES_BY_MODULE.values() for name in names)
+
+    def __getattr__(name: str) -> object:
+        if name == "__version__":
+            return import_module("weald._core").build_info()["version"]
+        if name == "dask":
+            return import_module("weald.dask")
+        for module, names in _NAMES_BY_MODULE.items():
+            if name in names:
+                found = globals()[name] = getattr(import_module(f"weald.{module}"), name)
+                return found
+        raise AttributeError(f"module 'weald' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -4,6 +4,7 @@ The command is WEALD_COMMAND if that is set, or else the `weald` on the path.
 """
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -62,3 +63,35 @@ def run(command):
         return result
 
     return run_command
+
+
+@pytest.fixture
+def run_examples(root, tmp_path, monkeypatch):
+    """Runs the Python blocks of a page under docs/ in turn, in a folder that has `examples`."""
+
+    def run_page(name, first=0):
+        (tmp_path / "examples").symlink_to(root / "examples")
+        monkeypatch.chdir(tmp_path)
+        page = (root / "docs" / name).read_text()
+        blocks = re.findall(r"^```python\n(.*?)^```", page, re.DOTALL | re.MULTILINE)[first:]
+        assert blocks
+        names = {}
+        for block in blocks:
+            exec(block, names)
+        return names
+
+    return run_page
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """Headless Chromium, which keeps its console's messages."""
+    from selenium import webdriver
+
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    for flag in ("--headless", "--no-sandbox", "--disable-dev-shm-usage", "--window-size=1400,900"):
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
+        yield driver

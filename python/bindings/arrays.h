@@ -1,0 +1,33 @@
+// Views of the caller's NumPy, SciPy and Arrow memory.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bindings.h"
+#include "weald/table.h"
+
+namespace weald::python {
+
+/// Aligned float32 or float64 values, with any strides.
+using Floats1D = nb::ndarray<nb::ro, nb::ndim<1>, nb::device::cpu>;
+using Floats2D = nb::ndarray<nb::ro, nb::ndim<2>, nb::device::cpu>;
+template <class T>
+using Packed = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+Matrix matrix_of(const Floats2D& array);
+
+/// `_core.Sparse`: a compressed matrix whose structure has been checked.
+struct Sparse {
+  SparseMatrix matrix;
+  bool by_row;
+  Owner owner;
+};
+
+/// Reads an object with `__arrow_c_stream__`: a table, or one column. If it has all the `wanted`
+/// columns, the others are passed over.
+Table read_arrow(nb::handle source, const std::optional<std::vector<std::string>>& wanted);
+
+}  // namespace weald::python

@@ -1,0 +1,14 @@
+// Options as a Python dict, keyed by the names of its fields.
+#pragma once
+
+#include "bindings.h"
+#include "weald/options.h"
+
+namespace weald::python {
+
+/// A key that is absent or None leaves its field alone. Throws an OptionError for a wrong type.
+Options options_from(const nb::dict& settings);
+/// Fields with no value are None.
+nb::dict settings_of(const Options& options);
+
+}  // namespace weald::python

@@ -1,0 +1,95 @@
+"""Runs scikit-learn's installed tests of trees and forests on weald's classes.
+
+    python tests/python/sklearn_suite.py [pytest's options]
+
+It prints how many pass and why the others do not, and fails if one has no known reason. A test
+that expects certain words in an error or a warning is run without them, and counted apart.
+"""
+
+import re
+import sys
+from collections import Counter, defaultdict
+from contextlib import contextmanager
+
+import pytest
+import sklearn.ensemble
+import sklearn.tree
+
+import weald
+from weald._estimator import Estimator
+
+MODULES = [
+    "sklearn.tree.tests.test_tree",
+    "sklearn.tree.tests.test_monotonic_tree",
+    "sklearn.tree.tests.test_split",
+    "sklearn.ensemble.tests.test_forest",
+]
+
+# The reasons that tests fail for, and the names of those tests without `test_`.
+REASONS = {}
+REASON_FOR = {f"test_{name}": why for why, names in REASONS.items() for name in names.split()}
+
+
+class Tally:
+    """A pytest plugin that swaps the classes in, and sorts the tests by their outcome."""
+
+    def __init__(self):
+        self.outcomes = defaultdict(Counter)
+        self.used_weald = self.worded_otherwise = False
+        for module in sklearn.tree, sklearn.ensemble:
+            for name in set(module.__all__) & set(weald.__all__):
+                setattr(module, name, getattr(weald, name))
+        for method in "_training_set", "_fitted_model":
+            setattr(Estimator, method, self._noting_use(getattr(Estimator, method)))
+        pytest.raises = self._in_any_words(pytest.raises, lambda caught: [caught.value])
+        pytest.warns = self._in_any_words(pytest.warns, lambda caught: [w.message for w in caught])
+
+    def _noting_use(self, method):
+        def noted(*arguments):
+            self.used_weald = True
+            return method(*arguments)
+
+        return noted
+
+    def _in_any_words(self, expect, messages_in):
+        @contextmanager
+        def relaxed(*arguments, match=""):
+            with expect(*arguments) as caught:
+                yield caught
+            if not any(re.search(match, str(message)) for message in messages_in(caught)):
+                self.worded_otherwise = True
+
+        return relaxed
+
+    def pytest_runtest_logstart(self):
+        self.used_weald = self.worded_otherwise = False
+
+    def pytest_runtest_logreport(self, report):
+        if report.when != "call" and report.passed:
+            return
+        test = report.nodeid.split("::")[1].partition("[")[0]
+        if report.failed:
+            outcome = f"fail: {REASON_FOR.get(test, 'UNEXPLAINED')}"
+        elif report.skipped:
+            outcome = "skipped by scikit-learn"
+        elif self.worded_otherwise:
+            outcome = "pass but for the wording of a message"
+        else:
+            outcome = "pass" if self.used_weald else "pass without fitting a class of weald's"
+        self.outcomes[outcome][test] += 1
+
+
+def main():
+    tally = Tally()
+    options = ["-q", "--tb=no", "-rN", "--disable-warnings", "-p", "no:cacheprovider"]
+    status = pytest.main([*options, *sys.argv[1:], "--pyargs", *MODULES], plugins=[tally])
+    for outcome, tests in sorted(tally.outcomes.items(), reverse=True):
+        print(f"{tests.total():5}  {outcome}")
+        if outcome.startswith("fail"):
+            print("".join(f"{'':9}{test} ({count})\n" for test, count in tests.items()), end="")
+    ran = status in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
+    return 0 if ran and "fail: UNEXPLAINED" not in tally.outcomes else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
