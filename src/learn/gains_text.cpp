@@ -49,10 +49,13 @@ const TestGains* test_for(const ColumnGains& column, Algorithm algorithm) {
   return &column.test;
 }
 
+bool is_subset(const ColumnGains& column, const TestGains& test) {
+  return column.by_gini && &test == &*column.by_gini && !test.cut;
+}
+
 std::string describe(const ColumnGains& column, const TestGains& test) {
   if (test.branches.size() < 2) return test.branches.empty() ? "no values" : "one value";
-  const bool is_two_way = test.cut || (column.by_gini && &test == &*column.by_gini);
-  if (!is_two_way) return counted(test.branches.size(), "value");
+  if (!test.cut && !is_subset(column, test)) return counted(test.branches.size(), "value");
   std::string_view condition = test.branches.front().condition;
   if (condition.starts_with(column.name + ' ')) condition.remove_prefix(column.name.size() + 1);
   return shortened(condition, widest_condition);
@@ -87,7 +90,8 @@ std::string branches_table(const Gains& gains) {
   std::vector<TextRow> rows{{"branch", "rows", "entropy", "Gini", "Gini vs. rest", "classes"}};
   for (const ColumnGains& column : gains.columns) {
     for (const TestGains* test : tests_of(column)) {
-      if (test->branches.size() < 2) continue;
+      // A set of categories only pools the branches above it.
+      if (test->branches.size() < 2 || is_subset(column, *test)) continue;
       if (rows.size() > 1) rows.emplace_back();
       for (const auto& [condition, mix, against_rest] : test->branches) {
         rows.push_back({shortened(condition, widest_condition), spell_count(mix.weight),

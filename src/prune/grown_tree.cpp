@@ -16,7 +16,7 @@ Savings without_noise(Savings savings, Scale scale) {
   for (NodeId id = 0; id < savings.splits.size(); ++id) {
     double& saving = savings.splits[id];
     if (std::isnan(saving) || saving == infinity) {
-      saving = infinity;  // The costs overflowed, as those of targets near 1e308 do.
+      saving = infinity;  // The costs overflowed, as huge weights on huge targets can.
     } else if (saving <= rounding_noise * scale(id)) {
       saving = 0;
     }
