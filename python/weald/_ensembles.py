@@ -33,7 +33,6 @@ class Ensemble(Estimator):
     _name: ClassVar[str]
 
     n_estimators: int = field(default=100, kw_only=False)
-    base: str = "cart"
     bootstrap: bool = True
     max_samples: float | None = None
     oob_score: bool | Callable[[AnyArray, AnyArray], float] = False
@@ -75,11 +74,26 @@ class Ensemble(Estimator):
         return self._decision_paths(X)
 
     @property
+    def estimator(self) -> SingleTree:
+        """An unfitted tree of the kind that the ensemble grows, with its parameters."""
+        tree = _tree_type(self._name, getattr(self, "base", None), self._classifies)()
+        shared = tree.get_params().keys() & self.get_params().keys()
+        tree.set_params(**{name: getattr(self, name) for name in shared})
+        return tree
+
+    @property
+    def estimator_(self) -> SingleTree:
+        """The same as `estimator`, once fitted."""
+        self._fitted_model()
+        return self.estimator
+
+    @property
     def estimators_(self) -> tuple[SingleTree, ...]:
         """The trees as fitted estimators, built on first use. Assign to it to change them."""
         model = self._fitted_model()
         if "trees" not in self._cache:
-            tree_type = self._tree_type()
+            settings = model.settings
+            tree_type = _tree_type(settings["algorithm"], settings["base"], self._classifies)
             self._cache["trees"] = tuple(
                 tree_type._around(model.extract_tree(tree), self._classes, n_jobs=self.n_jobs)
                 for tree in range(len(model))
@@ -116,14 +130,6 @@ class Ensemble(Estimator):
     def _algorithm(self) -> Settings:
         all_features = {"max_features": 1.0} if getattr(self, "max_features", 0) is None else {}
         return {"algorithm": self._name} | all_features
-
-    def _tree_type(self) -> type[SingleTree]:
-        settings = self._model.settings
-        if settings["base"] in ("c45", "id3"):
-            return C45Classifier if settings["base"] == "c45" else ID3Classifier
-        if settings["algorithm"] == "extra-trees":
-            return ExtraTreeClassifier if self._classifies else ExtraTreeRegressor
-        return DecisionTreeClassifier if self._classifies else DecisionTreeRegressor
 
     def _check_parameters(self) -> None:
         if not isinstance(self.n_estimators, Integral) or self.n_estimators < 1:
@@ -186,6 +192,14 @@ class Ensemble(Estimator):
         self.oob_score_ = score(truth[scored], predictions[scored]) if scored.any() else np.nan
 
 
+def _tree_type(algorithm: str, base: str | None, classifies: bool) -> type[SingleTree]:
+    if base in ("c45", "id3"):
+        return C45Classifier if base == "c45" else ID3Classifier
+    if algorithm == "extra-trees":
+        return ExtraTreeClassifier if classifies else ExtraTreeRegressor
+    return DecisionTreeClassifier if classifies else DecisionTreeRegressor
+
+
 def _accuracy(truth: AnyArray, predictions: AnyArray) -> float:
     return float((truth == predictions).reshape(len(truth), -1).all(axis=1).mean())
 
@@ -197,6 +211,7 @@ class RandomForestClassifier(ClassifyingParameters, Ensemble, Classifier):
 
     _name = "forest"
 
+    base: str = "cart"
     max_features: float | str | None = "sqrt"
 
 
@@ -207,6 +222,7 @@ class RandomForestRegressor(RegressingParameters, Ensemble, Regressor):
 
     _name = "forest"
 
+    base: str = "cart"
     max_features: float | str | None = 1.0
 
 
@@ -239,6 +255,8 @@ class BaggedTreesClassifier(ClassifyingParameters, Ensemble, Classifier):
 
     _name = "bagging"
 
+    base: str = "cart"
+
 
 @documented
 @parameters
@@ -246,3 +264,5 @@ class BaggedTreesRegressor(RegressingParameters, Ensemble, Regressor):
     """Averages the values of trees that each see a sample of rows, and every feature."""
 
     _name = "bagging"
+
+    base: str = "cart"

@@ -111,7 +111,7 @@ class Estimator(CommonParameters, ViewingMixin, ExplainingMixin, BaseEstimator):
         data = training_set(
             X, y, sample_weight, self._classifies, self.categorical_features, self._monotonic()
         )
-        if not self._takes_several_outputs and np.shape(y)[1:] == (1,):
+        if not self._takes_several_outputs and data.targets.was_column:
             warn(
                 "A column-vector y was passed when a 1d array was expected: pass y.ravel()",
                 DataConversionWarning,

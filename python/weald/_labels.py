@@ -19,6 +19,7 @@ class Targets:
     names: list[str]
     cells: list[AnyArray]
     classes: list[AnyArray] | None
+    was_column: bool = False  # Whether `y` had the shape (rows, 1).
 
     def table(self) -> Table:
         if self.classes is None:
@@ -40,7 +41,10 @@ class Targets:
 
     def require_discrete(self) -> None:
         for classes in self.classes or ():
-            if classes.dtype.kind == "f" and label_kind(classes.tolist()) == LabelKind.real:
+            if (
+                classes.dtype.kind == "f"
+                and not (np.isfinite(classes) & (classes == classes.round())).all()
+            ):
                 raise ValueError(
                     "y holds continuous values, which a classifier cannot take as classes. Use a"
                     " regressor, or give the labels as text"
@@ -54,19 +58,20 @@ def class_field(name: str, classes: AnyArray) -> Field:
 
 
 def read_targets(y: Any, classify: bool) -> Targets:
-    names, outputs = _split_outputs(y)
+    names, outputs, was_column = _split_outputs(y)
     if not classify:
-        return Targets(names, [_numbers(output) for output in outputs], None)
-    encoded = [_encode(output) for output in outputs]
-    return Targets(names, [codes for codes, _ in encoded], [classes for _, classes in encoded])
+        return Targets(names, list(map(_numbers, outputs)), None, was_column)
+    codes, classes = zip(*map(_encode, outputs), strict=True)
+    return Targets(names, list(codes), list(classes), was_column)
 
 
-def _split_outputs(y: Any) -> tuple[list[str], list[Any]]:
+def _split_outputs(y: Any) -> tuple[list[str], list[Any], bool]:
     if y is None:
         raise ValueError("weald requires y to be passed, but the target y is None")
     if hasattr(y, "tocsr"):
         raise SparseTargetError("y cannot be a sparse matrix: pass y.toarray()")
-    if is_pandas(y, "Series"):
+    flat = is_pandas(y, "Series")
+    if flat:
         names, outputs = [y.name], [y]
     elif is_pandas(y, "DataFrame"):
         names, outputs = list(y.columns), [series for _, series in y.items()]
@@ -78,13 +83,14 @@ def _split_outputs(y: Any) -> tuple[list[str], list[Any]]:
             raise ValueError(f"y should be a 1d array or a 2d array, not of shape {array.shape}")
         if array.dtype.kind == "U" and isinstance(y, (list, tuple)):
             _refuse_missing(np.array(y, object).ravel())  # NumPy would spell NaN as "nan".
-        outputs = [array] if array.ndim == 1 else list(array.T)
+        flat = array.ndim == 1
+        outputs = [array] if flat else list(array.T)
         names = [getattr(y, "name", None)] * len(outputs)
     if not outputs:
         raise ValueError("y has no columns")
     if not all(name and isinstance(name, str) for name in names) or len(set(names)) < len(names):
         names = ["target"] if len(names) == 1 else [f"target{k}" for k in range(len(names))]
-    return names, outputs
+    return names, outputs, len(outputs) == 1 and not flat
 
 
 class SparseTargetError(TypeError, ValueError):

@@ -43,6 +43,7 @@ class TreeArrays:
         arrays, self.left_categories = found
         self._estimator = type(estimator)._around(model, estimator._classes)
         self.node_count, self.n_leaves, self.max_depth = _core.tree_shape(model)
+        self.capacity = self.node_count
         self.n_features = estimator.n_features_in_
         self.n_outputs = estimator.n_outputs_
         self.n_classes = np.broadcast_to(getattr(estimator, "n_classes_", 1), self.n_outputs)

@@ -26,7 +26,23 @@ MODULES = [
 ]
 
 # The reasons that tests fail for, and the names of those tests without `test_`.
-REASONS = {}
+REASONS = {
+    "reaches into private parts": """
+        build_pruned_tree_py build_pruned_tree_infinite_loop validate_y_class_weight
+        class_weights_forest oob_not_computed_twice max_samples_geq_one
+        mse_criterion_object_segfault_smoke_test huge_allocations""",
+    "depends on scikit-learn's random stream": """
+        importances_asymptotic forest_classifier_oob estimators_samples
+        forest_multioutput_integral_regression_target""",
+    "differs: features keep their precision": "almost_constant_feature big_input",
+    "differs: a sparse matrix may hold NaN": "missing_value_errors",
+    "differs: a split on being missing has an infinite threshold": """
+        random_splitter_missing_values_uses_non_missing_min_max""",
+    "differs: any classifier has an out-of-bag score": """
+        classifier_error_oob_score_multiclass_multioutput""",
+    "differs: threads are not joblib's": "backend_respected",
+    "differs: friedman_mse is not deprecated": "friedman_mse_deprecation",
+}
 REASON_FOR = {f"test_{name}": why for why, names in REASONS.items() for name in names.split()}
 
 

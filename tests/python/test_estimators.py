@@ -83,7 +83,7 @@ def test_tree_arrays_are_read_only_and_only_of_binary_trees(example):
     tree = weald.ID3Classifier().fit(weather, play)
     assert not hasattr(tree, "tree_")
     assert (tree.get_n_leaves(), tree.get_depth()) == (5, 2)
-    assert_array_equal(tree.decision_path(weather).sum(axis=0).flat[:3], [14, 4, 5])
+    assert_array_equal(tree.decision_path(weather).toarray().sum(axis=0)[:3], [14, 4, 5])
 
 
 @pytest.mark.parametrize(
