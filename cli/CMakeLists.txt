@@ -6,5 +6,3 @@ target_include_directories(weald_cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(weald_cli PRIVATE weald weald_dependencies)
 # Parsing arguments takes no time, and optimising CLI11 takes much.
 set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O0)
-# Some of the library's functions are declared but not yet written.
-target_link_options(weald_cli PRIVATE LINKER:--warn-unresolved-symbols)

@@ -2,9 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
-#include "base/numbers.h"
 #include "base/text.h"
 #include "base/text_table.h"
 #include "command.h"
@@ -24,27 +22,17 @@ struct ColumnsArguments {
   bool json = false;
 };
 
-/// The least and the greatest cell; NaN if all are missing.
-std::pair<double, double> range_of(const Column& column) {
-  std::pair range{missing_cell, missing_cell};
-  for (const double cell : column.to_vector()) {
-    range = {std::fmin(range.first, cell), std::fmax(range.second, cell)};
-  }
-  return range;
-}
-
-std::string values_text(const Column& column) {
-  const Field& field = column.field();
+std::string values_text(const Field& field, const ColumnReport& column) {
   if (field.is_categorical()) {
     const auto first =
         std::span(field.categories).first(std::min(values_width, field.categories.size()));
     return shortened(fmt::format("{}: {}", field.categories.size(), fmt::join(first, ", ")),
                      values_width);
   }
-  const auto [least, greatest] = range_of(column);
-  if (std::isnan(least)) return "none";
+  if (column.least > column.greatest) return "none";
   const auto spell = field.type == ColumnType::date ? format_date : format_number;
-  return least == greatest ? "always " + spell(least) : spell(least) + " to " + spell(greatest);
+  if (column.least == column.greatest) return "always " + spell(column.least);
+  return spell(column.least) + " to " + spell(column.greatest);
 }
 
 std::string dialect_text(const ReadReport& report) {
@@ -68,32 +56,30 @@ std::string columns_text(const Table& table, const ReadReport& report) {
     const ColumnReport& column = report.columns[index];
     std::string type(type_word(column.type));
     if (!column.spelling.empty()) type += " (" + column.spelling + ")";
-    rows.push_back({column.name, type, std::to_string(column.missing), values_text(table[index])});
+    rows.push_back({column.name, type, std::to_string(column.missing),
+                    values_text(table[index].field(), column)});
   }
   return dialect_text(report) + '\n' + format_table(rows, "llrl");
 }
 
-Json columns_json(const Table& table, const ReadReport& report) {
+Json columns_json(const ReadReport& report) {
   Json json{{"format", report.format}, {"gzip", report.gzip}};
   if (!report.encoding.empty()) json["encoding"] = report.encoding;
   if (!report.sheet.empty()) json["sheet"] = report.sheet;
   if (report.separator) json["separator"] = std::string(1, *report.separator);
   json["header_line"] = report.header_line > 0 ? Json(report.header_line) : Json();
   json["rows"] = report.rows;
-  for (std::size_t index = 0; index < table.width(); ++index) {
-    const ColumnReport& column = report.columns[index];
+  for (const ColumnReport& column : report.columns) {
     Json entry{
         {"name", column.name}, {"type", type_word(column.type)}, {"missing", column.missing}};
     if (!column.spelling.empty()) entry["spelling"] = column.spelling;
     if (column.type == ColumnType::categorical) {
       entry["categories"] = column.categories;
-    } else {
+    } else if (column.least <= column.greatest) {
       const auto cell_json = [&](double cell) {
-        const bool is_date = column.type == ColumnType::date && !std::isnan(cell);
-        return is_date ? Json(format_date(cell)) : Json(cell);
+        return column.type == ColumnType::date ? Json(format_date(cell)) : Json(cell);
       };
-      const auto [least, greatest] = range_of(table[index]);
-      entry.update({{"min", cell_json(least)}, {"max", cell_json(greatest)}});
+      entry.update({{"min", cell_json(column.least)}, {"max", cell_json(column.greatest)}});
     }
     json["columns"].push_back(std::move(entry));
   }
@@ -104,7 +90,7 @@ Json columns_json(const Table& table, const ReadReport& report) {
 void run_columns(const ColumnsArguments& given, Console& console) {
   ReadReport report;
   const Table table = read_table(given.data, given.reading, console.control(), &report);
-  print(given.json ? json_text(columns_json(table, report)) : columns_text(table, report));
+  print(given.json ? json_text(columns_json(report)) : columns_text(table, report));
   print_notes(report, console);
 }
 

@@ -45,8 +45,13 @@ std::vector<std::string> split_list(std::string_view text);
 
 template <class Enum>
   requires requires(Enum choice) { weald::name_of(choice); }
-void parse_value(std::string_view /*flag*/, const std::string& text, Enum& value) {
-  value = parse_name<Enum>(text);
+void parse_value(std::string_view flag, const std::string& text, Enum& value) {
+  try {
+    value = parse_name<Enum>(text);
+  } catch (const OptionError& error) {
+    // The error names the type's usual option, but --base is an Algorithm too.
+    throw UsageError(std::string(flag) + " " + error.complaint());
+  }
 }
 template <class T>
 void parse_value(std::string_view flag, const std::string& text, std::optional<T>& value) {

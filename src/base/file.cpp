@@ -24,7 +24,8 @@ constexpr int max_links = 40;
 
 [[noreturn]] void fail_to_write(const fs::path& path, int code = errno) {
   throw FileError(
-      fmt::format("cannot write '{}': {}", path.string(), std::generic_category().message(code)));
+      fmt::format("cannot write '{}': {}", path.string(), std::generic_category().message(code)),
+      code);
 }
 
 /// Unlike `canonical`, this follows a link to a file that does not exist yet.

@@ -82,7 +82,8 @@ Model read_model(std::string_view file, std::string_view name, const Control& co
 
 [[noreturn]] void fail_to_read(std::string_view name) {
   const int code = errno;
-  throw FileError(fmt::format("cannot read {}: {}", name, std::generic_category().message(code)));
+  throw FileError(fmt::format("cannot read {}: {}", name, std::generic_category().message(code)),
+                  code);
 }
 
 /// Looks at the head first, so that a huge table given by mistake is not read.
