@@ -154,7 +154,15 @@ Dataset CvArguments::read(Console& console) {
   std::erase_if(data.columns.ignore, is_group);
   data.columns.categorical.push_back(*group);
   if (!data.columns.use.empty()) data.columns.use.push_back(*group);
-  Dataset rows = data.read(console, task);
+  Dataset rows;
+  try {
+    rows = data.read(console, task);
+  } catch (const OptionError& error) {
+    if (error.complaint().starts_with("names " + in_quotes(*group))) {
+      throw OptionError("group", error.complaint());
+    }
+    throw;
+  }
   std::vector<Column> features = rows.features.columns();
   auto found = features.begin() +
                static_cast<std::ptrdiff_t>(rows.features.find(*group).value_or(features.size()));

@@ -13,8 +13,8 @@ namespace weald {
 namespace {
 
 // Every block streams all the trees through the cache, so blocks are as large as memory allows.
-constexpr std::size_t block_bytes = std::size_t{8} << 20;
-constexpr std::size_t most_block_rows = 4096;
+constexpr std::size_t block_bytes = std::size_t{16} << 20;
+constexpr std::size_t most_block_rows = 8192;
 // The count of blocks is a multiple of this, and not of the threads, which must not change a sum.
 constexpr std::size_t block_multiple = 8;
 

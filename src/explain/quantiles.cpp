@@ -14,7 +14,9 @@
 namespace weald {
 namespace {
 
-constexpr int usual_min_rows = 10;
+// With fewer, 90% intervals covered under 85% of new rows. A small sample pools a fifth at most.
+constexpr std::size_t usual_min_rows = 40;
+constexpr std::size_t fewest_pools = 5;
 constexpr std::size_t rows_per_task = 32;
 
 /// A stretch of a tree's kept sample.
@@ -115,8 +117,7 @@ void check_request(const Model& model, std::span<const double> quantiles, int mi
 std::vector<double> predict_quantiles(const Model& model, const Table& table,
                                       std::span<const double> quantiles, const Control& control,
                                       const QuantileOptions& options) {
-  const int min_rows = options.min_rows.value_or(usual_min_rows);
-  check_request(model, quantiles, min_rows);
+  check_request(model, quantiles, options.min_rows.value_or(1));
   const std::size_t trees = model.trees.size();
   const std::vector<NodeId> leaves = Predictor(model).leaves(table, control);
 
@@ -125,7 +126,10 @@ std::vector<double> predict_quantiles(const Model& model, const Table& table,
   team.begin_stage("finding quantiles", static_cast<double>(tasks));
   std::vector<std::vector<Stretch>> stretches(trees);
   team.for_each(trees, [&](std::size_t tree, std::size_t) {
-    stretches[tree] = neighbourhoods(model.trees[tree], model.kept.samples[tree], min_rows);
+    const KeptTargets::Sample& sample = model.kept.samples[tree];
+    const auto usual =
+        static_cast<int>(std::min(usual_min_rows, sample.rows.size() / fewest_pools));
+    stretches[tree] = neighbourhoods(model.trees[tree], sample, options.min_rows.value_or(usual));
   });
   std::vector<double> values(table.rows() * quantiles.size());
   std::vector distributions(team.size(), Distribution(model.kept.targets));

@@ -1,23 +1,81 @@
-// Many walks advance a step at a time and are filtered without branches, so that neither a
-// mispredicted test nor one node's cache miss holds up the rest.
+// Many walks advance a step at a time. Their outcomes are first gathered in a mask, and only then
+// acted on, so that no branch and no store's address has to wait for a node to be loaded.
 #include "explain/swaps.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
+#include <utility>
 
 namespace weald {
 namespace {
+
+constexpr std::size_t group_size = 64;  // A bit for each in a mask.
 
 [[gnu::noinline]] std::uint32_t route_in_full(const Tree& tree, NodeId id, double cell) {
   return tree.split(id).route(cell);
 }
 
 /// `Split::route`, with the usual case inline.
-inline std::uint32_t route(const Tree& tree, NodeId id, const Split& split, double cell) {
+constexpr auto route_any = [](const Tree& tree, NodeId id, double cell) -> std::uint32_t {
+  const Split split = tree.split(id);
   if (split.kind != SplitKind::threshold || std::isnan(cell)) [[unlikely]] {
     return route_in_full(tree, id, cell);
   }
   return cell > split.threshold ? 1 : 0;
+};
+
+/// The same, for a known cell in a tree of thresholds.
+constexpr auto route_number = [](const Tree& tree, NodeId id, double cell) -> std::uint32_t {
+  const Split split = tree.split(id);
+  if (split.kind != SplitKind::threshold) __builtin_unreachable();
+  return cell > split.threshold ? 1 : 0;
+};
+
+template <class Test>
+inline std::uint64_t mask_where(std::size_t count, const Test& test) {
+  std::uint64_t mask = 0;
+  for (std::size_t i = count; i-- > 0;) mask = 2 * mask + (test(i) ? 1 : 0);
+  return mask;
+}
+
+template <class Act>
+inline void for_each_bit(std::uint64_t mask, const Act& act) {
+  for (; mask != 0; mask &= mask - 1) act(static_cast<std::uint32_t>(std::countr_zero(mask)));
+}
+
+/// Gives each walk to `step`, and moves those that are then at a leaf to `ended`. Returns the rest.
+template <class Walk, class Step>
+inline std::span<Walk> advance(const Tree& tree, std::span<Walk> walks, Walk*& ended,
+                               const Step& step) {
+  Walk* last = walks.data() + walks.size();
+  // Backwards, so that the walk which fills a gap has had its step.
+  for (std::size_t end = walks.size(); end > 0;) {
+    Walk* const top = walks.data() + end - 1;
+    const std::size_t size = std::min(group_size, end);
+    const std::uint64_t at_leaf =
+        mask_where(size, [&](std::size_t i) { return tree.is_leaf(step(*(top - i))); });
+    for_each_bit(at_leaf, [&](std::uint32_t i) { *ended++ = std::exchange(*(top - i), *--last); });
+    end -= size;
+  }
+  return {walks.data(), last};
+}
+
+/// Reading a tree in order brings it into the cache far faster than the walks would.
+void stream_in(const Tree& tree) {
+  constexpr NodeId nodes_per_cache_line = 4;
+  bool any_leaf = false;
+  for (NodeId id = 0; id < tree.size(); id += nodes_per_cache_line) any_leaf |= tree.is_leaf(id);
+  [[maybe_unused]] const volatile bool keep_the_loop = any_leaf;
+}
+
+constexpr std::uint32_t several_slots = 0xFFFFFFFF;
+
+inline Entry sole_entry(const Tree& tree, NodeId leaf) {
+  Entry scratch;
+  const auto entries = tree.leaf(leaf, scratch).entries;
+  return entries.size() == 1 ? entries.front() : Entry{several_slots, 0};
 }
 
 }  // namespace
@@ -32,25 +90,25 @@ Swaps::Swaps(const Jury& jury, const Table& features, const Lenders& lenders)
 
 std::size_t Swaps::bytes_per_row(const Schema& schema, std::size_t repeats) {
   const std::size_t swaps = schema.features.size() * repeats;
-  return swaps * ((schema.slots() + 2) * sizeof(double) + 2 * sizeof(Walk));
+  return swaps * (schema.slots() + 2) * sizeof(double);
 }
 
 void Swaps::begin_block(std::span<const std::size_t> rows) {
-  for (std::size_t swap = 0; swap < states_.size(); ++swap) {
-    if (states_[swap] != State::unnoticed) std::fill_n(&changes_[swap * slots_], slots_, 0.0);
+  for (std::size_t swap = 0; swap < forked_in_.size(); ++swap) {
+    if (forked_in_[swap] != 0) std::fill_n(&changes_[swap * slots_], slots_, 0.0);
   }
   rows_ = rows;
   const std::size_t own_cells = rows.size() * width_;
   const std::size_t swaps = own_cells * repeats_;
   cells_.resize(own_cells + swaps);
   changes_.resize(swaps * slots_);
-  states_.assign(swaps, State::unnoticed);
+  forked_in_.assign(swaps, 0);
   trees_.assign(rows.size(), 0);
   answers_.assign(rows.size() * slots_, 0);
-  own_nodes_.resize(rows.size());
-  // A filter writes each entry before it knows whether to keep it, so it needs one place more.
-  walks_.resize(swaps + 1);
-  ended_.resize(swaps + 1);
+  own_leaves_.resize(rows.size());
+  own_entries_.resize(rows.size());
+  walks_.resize(std::min(rows.size(), group_size) * width_ * repeats_);
+  ended_.resize(walks_.size());
 
   std::vector<std::size_t> sources(rows.begin(), rows.end());
   for (const std::vector<std::size_t>& lender_of : *lenders_) {
@@ -64,6 +122,7 @@ void Swaps::begin_block(std::span<const std::size_t> rows) {
                  &cells_[own_cells + feature * repeats_ + repeat], width_ * repeats_);
     }
   }
+  has_missing_ = std::any_of(cells_.begin(), cells_.end(), [](double x) { return std::isnan(x); });
 }
 
 void Swaps::add_tree(std::size_t index) {
@@ -81,70 +140,99 @@ void Swaps::add_tree(std::size_t index) {
   }
 
   const Tree& tree = jury_->model().trees[index];
-  const std::size_t forks = follow_own_paths(tree);
-  follow_forks(tree, forks);
-  for (const std::uint32_t row : heard_)
-    add_leaf(tree, own_nodes_[row], 1, &answers_[row * slots_]);
-  for (const Walk& walk : std::span(ended_).first(forks)) {
-    states_[walk.swap] = State::noticed;
-    add_leaf(tree, walk.node, 1, &changes_[walk.swap * slots_]);
-    add_leaf(tree, own_nodes_[walk.row], -1, &changes_[walk.swap * slots_]);
+  // Each row meets a few dozen nodes, so with this many rows most cache lines are needed.
+  if (heard * repeats_ * 100 > tree.size()) stream_in(tree);
+  const auto stamp = static_cast<std::uint32_t>(index + 1);
+  if (jury_->walker(index).has_only_thresholds() && !has_missing_) {
+    add_rows(tree, stamp, route_number);
+  } else {
+    add_rows(tree, stamp, route_any);
   }
 }
 
-/// Takes each row to its leaf, and starts a walk wherever a swap first leaves that path.
-std::size_t Swaps::follow_own_paths(const Tree& tree) {
-  const std::size_t width = width_, repeats = repeats_;
-  const double* const swapped = cells_.data() + rows_.size() * width;
-  for (const std::uint32_t row : heard_) own_nodes_[row] = 0;
-  moving_ = heard_;
-  Walk* next_walk = walks_.data();
-  while (!moving_.empty()) {
-    std::size_t kept = 0;
-    for (const std::uint32_t row : moving_) {
-      moving_[kept] = row;
-      kept += tree.is_leaf(own_nodes_[row]) ? 0 : 1;
+template <class Route>
+void Swaps::add_rows(const Tree& tree, std::uint32_t stamp, const Route& route) {
+  const double* const cells = cells_.data();
+  const auto stay = [](const Walk& walk) { return walk.node; };
+  const auto step_own = [&](Walk& walk) {
+    const double cell = cells[walk.row_start + tree.split(walk.node).feature];
+    return walk.node = tree.first_child(walk.node) + route(tree, walk.node, cell);
+  };
+  const auto step_swapped = [&](Walk& walk) {
+    const std::uint32_t own = walk.row_start + tree.split(walk.node).feature;
+    // Arithmetic, as a compiler would make a choice here into a branch that cannot be predicted.
+    const std::uint32_t is_lent = -static_cast<std::uint32_t>(own == walk.own_cell);
+    const double cell = cells[own ^ ((own ^ walk.lent_cell) & is_lent)];
+    return walk.node = tree.first_child(walk.node) + route(tree, walk.node, cell);
+  };
+
+  std::array<Walk, group_size> group{}, ended_paths{};
+  for (std::size_t first = 0; first < heard_.size(); first += group_size) {
+    std::span<Walk> paths = std::span(group).first(std::min(group_size, heard_.size() - first));
+    for (std::size_t i = 0; i < paths.size(); ++i) {
+      paths[i] = {0, static_cast<std::uint32_t>(heard_[first + i] * width_), 0, 0};
     }
-    moving_.resize(kept);
-    for (const std::uint32_t row : moving_) {
-      const NodeId id = own_nodes_[row];
-      const NodeId first = tree.first_child(id);
-      const Split split = tree.split(id);
-      const std::size_t cell = row * width + split.feature;
-      const std::uint32_t own = route(tree, id, split, cells_[cell]);
-      own_nodes_[row] = first + own;
-      for (std::size_t swap = cell * repeats; swap < (cell + 1) * repeats; ++swap) {
-        const std::uint32_t branch = route(tree, id, split, swapped[swap]);
-        const auto state = static_cast<unsigned>(states_[swap]);
-        const unsigned forks = static_cast<unsigned>(branch != own) & ~(state >> 1);
-        states_[swap] = static_cast<State>(state | forks * static_cast<unsigned>(State::forked));
-        *next_walk = {first + branch, row, split.feature, static_cast<std::uint32_t>(swap)};
-        next_walk += forks;
-      }
+    Walk* next_path = ended_paths.data();
+    Walk* next_walk = walks_.data();
+    for (paths = advance(tree, paths, next_path, stay); !paths.empty();) {
+      next_walk = fork(tree, stamp, route, paths, next_walk);
+      paths = advance(tree, paths, next_path, step_own);
     }
+    Walk* next_ended = ended_.data();
+    std::span<Walk> walks = advance(tree, std::span(walks_.data(), next_walk), next_ended, stay);
+    while (!walks.empty()) walks = advance(tree, walks, next_ended, step_swapped);
+    add_leaves(tree, {ended_paths.data(), next_path}, {ended_.data(), next_ended});
   }
-  return next_walk - walks_.data();
 }
 
-/// Takes every walk to its leaf, and moves it to `ended_`.
-void Swaps::follow_forks(const Tree& tree, std::size_t forks) {
-  const std::size_t width = width_, own_cells = rows_.size() * width;
-  Walk* next_ended = ended_.data();
-  for (std::span<Walk> walks = std::span(walks_).first(forks); !walks.empty();) {
-    Walk* next_kept = walks.data();
-    for (const Walk walk : walks) {
-      const std::size_t has_ended = tree.is_leaf(walk.node) ? 1 : 0;
-      *next_ended = *next_kept = walk;
-      next_ended += has_ended;
-      next_kept += has_ended ^ 1;
-    }
-    walks = walks.first(next_kept - walks.data());
-    for (Walk& walk : walks) {
-      const Split split = tree.split(walk.node);
-      const std::size_t own = walk.row * width + split.feature;
-      const std::size_t is_swapped = -static_cast<std::size_t>(split.feature == walk.feature);
-      const double cell = cells_[own + ((own_cells + walk.swap - own) & is_swapped)];
-      walk.node = tree.first_child(walk.node) + route(tree, walk.node, split, cell);
+/// Starts a walk for each swap that first leaves its row's own path at the path's present node.
+template <class Route>
+Swaps::Walk* Swaps::fork(const Tree& tree, std::uint32_t stamp, const Route& route,
+                         std::span<const Walk> paths, Walk* next_walk) {
+  const auto repeats = static_cast<std::uint32_t>(repeats_);
+  const auto own_cells = static_cast<std::uint32_t>(rows_.size() * width_);
+  const double* const cells = cells_.data();
+  const double* const lent = cells + own_cells;
+  std::uint32_t* const forked_in = forked_in_.data();
+  for (std::uint32_t repeat = 0; repeat < repeats; ++repeat) {
+    const std::uint64_t forking = mask_where(paths.size(), [&](std::size_t i) {
+      const NodeId id = paths[i].node;
+      const std::uint32_t own = paths[i].row_start + tree.split(id).feature;
+      const std::uint32_t swap = own * repeats + repeat;
+      const std::uint32_t parts = route(tree, id, cells[own]) ^ route(tree, id, lent[swap]);
+      return std::min(parts, forked_in[swap] ^ stamp) != 0;
+    });
+    for_each_bit(forking, [&](std::uint32_t i) {
+      const NodeId id = paths[i].node;
+      const std::uint32_t own = paths[i].row_start + tree.split(id).feature;
+      const std::uint32_t swap = own * repeats + repeat;
+      *next_walk++ = {tree.first_child(id) + route(tree, id, lent[swap]), paths[i].row_start, own,
+                      own_cells + swap};
+      forked_in[swap] = stamp;
+    });
+  }
+  return next_walk;
+}
+
+void Swaps::add_leaves(const Tree& tree, std::span<const Walk> paths, std::span<const Walk> walks) {
+  const auto width = static_cast<std::uint32_t>(width_);
+  const std::size_t slots = slots_, own_cells = rows_.size() * width_;
+  for (const Walk& path : paths) {
+    const std::uint32_t row = path.row_start / width;
+    own_leaves_[row] = path.node;
+    own_entries_[row] = sole_entry(tree, path.node);
+    add_leaf(tree, path.node, 1, &answers_[row * slots]);
+  }
+  for (const Walk& walk : walks) {
+    const std::uint32_t row = walk.row_start / width;
+    const Entry was = own_entries_[row], is = sole_entry(tree, walk.node);
+    double* const change = &changes_[(walk.lent_cell - own_cells) * slots];
+    if (was.slot == several_slots || is.slot == several_slots) [[unlikely]] {
+      add_leaf(tree, walk.node, 1, change);
+      add_leaf(tree, own_leaves_[row], -1, change);
+    } else {
+      change[is.slot] += is.value;
+      change[was.slot] -= was.value;
     }
   }
 }
@@ -172,7 +260,7 @@ void Swaps::add_by_walking(const Walker& walker) {
         std::fill(other.begin(), other.end(), 0.0);
         walker.add([&](std::uint32_t at) { return at == feature ? swapped[swap] : cells[at]; }, 1,
                    other.data(), stack);
-        states_[swap] = State::noticed;
+        forked_in_[swap] = ~0U;
         for (std::size_t slot = 0; slot < slots_; ++slot) {
           changes_[swap * slots_ + slot] += other[slot] - own[slot];
         }

@@ -32,22 +32,23 @@ class Swaps {
   /// What a swap adds to `answer`, or null if no tree noticed it.
   const double* change(std::size_t row, std::size_t feature, std::size_t repeat) const {
     const std::size_t swap = (row * width_ + feature) * repeats_ + repeat;
-    return states_[swap] == State::unnoticed ? nullptr : &changes_[swap * slots_];
+    return forked_in_[swap] == 0 ? nullptr : &changes_[swap * slots_];
   }
 
  private:
-  /// A bit for "some tree noticed", and one for "the present tree has, so it needs no more checks".
-  enum class State : std::uint8_t { unnoticed = 0, noticed = 1, forked = 3 };
-
   struct Walk {
     NodeId node;
-    std::uint32_t row;
-    std::uint32_t feature;
-    std::uint32_t swap;
+    std::uint32_t row_start;  ///< This and the next two are places in `cells_`.
+    std::uint32_t own_cell;
+    std::uint32_t lent_cell;  ///< It stands in for `own_cell`.
   };
 
-  std::size_t follow_own_paths(const Tree& tree);
-  void follow_forks(const Tree& tree, std::size_t forks);
+  template <class Route>
+  void add_rows(const Tree& tree, std::uint32_t stamp, const Route& route);
+  template <class Route>
+  Walk* fork(const Tree& tree, std::uint32_t stamp, const Route& route, std::span<const Walk> paths,
+             Walk* next_walk);
+  void add_leaves(const Tree& tree, std::span<const Walk> paths, std::span<const Walk> walks);
   void add_by_walking(const Walker& walker);
 
   const Jury* jury_;
@@ -57,12 +58,14 @@ class Swaps {
 
   std::span<const std::size_t> rows_;
   std::vector<double> cells_;  ///< The rows' own cells, then the cell of each swap.
+  bool has_missing_ = false;
   std::vector<double> trees_, answers_, changes_;
-  std::vector<State> states_;
+  /// By swap, the last tree where it left the row's path, counted from 1; or 0.
+  std::vector<std::uint32_t> forked_in_;
 
-  // Of the present tree.
-  std::vector<std::uint32_t> heard_, moving_;
-  std::vector<NodeId> own_nodes_;
+  std::vector<std::uint32_t> heard_;  ///< The rows that the present tree speaks for.
+  std::vector<NodeId> own_leaves_;
+  std::vector<Entry> own_entries_;
   std::vector<Walk> walks_, ended_;
 };
 

@@ -30,15 +30,21 @@ class Walker {
   };
 
   Walker(const Model& model, std::size_t tree) : tree_(&model.trees[tree]) {
-    bool is_plain = true;
+    unsigned irregular = 0, other_kinds = 0;
     for (NodeId id = 0; id < tree_->size(); ++id) {
-      if (!tree_->is_leaf(id)) is_plain &= tree_->split(id).missing < Missing::shared;
+      // No short cut for leaves: that branch would be mispredicted at every other node.
+      const Split split = tree_->split(id);
+      const auto is_split = static_cast<unsigned>(!tree_->is_leaf(id));
+      irregular |= is_split & static_cast<unsigned>(split.missing >= Missing::shared);
+      other_kinds |= is_split & static_cast<unsigned>(split.kind != SplitKind::threshold);
     }
-    if (!is_plain) nodes_.emplace(model, tree);
+    has_only_thresholds_ = other_kinds == 0;
+    if (irregular != 0) nodes_.emplace(model, tree);
   }
 
   /// Whether every row takes one path, which ends in a leaf.
   bool is_plain() const { return !nodes_; }
+  bool has_only_thresholds() const { return has_only_thresholds_; }
 
   /// Adds `scale` times the tree's answer to `slots`. `cell_of` gives the row's cell in a feature.
   template <class CellOf>
@@ -71,6 +77,7 @@ class Walker {
 
  private:
   const Tree* tree_;
+  bool has_only_thresholds_ = false;
   std::optional<NodeTable> nodes_;
 };
 

@@ -86,18 +86,20 @@ std::string verdict(const Score& score) {
         "{}, the model is off by {} on average, against {} for always answering the mean.", where,
         strong(format_significant(score.metrics.mae)), format_significant(score.baseline.mae));
   }
-  return fmt::format("{}, the model is right {} of the time, against {} for answering {}.", where,
-                     strong(percent(score.metrics.accuracy)),
+  return fmt::format("{}, the model is right {} of the time, against {} for a baseline of {}.",
+                     where, strong(percent(score.metrics.accuracy)),
                      escape_markup(percent(score.baseline.accuracy)),
                      escape_markup(score.baseline_text()));
 }
 
-/// Names up to three columns whose importance stands clear of its spread.
+/// Names up to three columns whose importance is large, and clear of its spread.
 std::string reliance(const Schema& schema, const Shuffled& shuffled) {
   const std::vector<double> means = shuffled.means(), spreads = shuffled.spreads();
+  const double greatest = *std::max_element(means.begin(), means.end());
   std::vector<std::string> names;
   for (const std::size_t feature : ranking_of(means)) {
-    if (names.size() == 3 || means[feature] <= 2 * spreads[feature]) break;
+    const bool stands_out = means[feature] > 2 * spreads[feature] && means[feature] > greatest / 4;
+    if (names.size() == 3 || !stands_out) break;
     names.push_back(tag("b", "", name_html(schema.features[feature].name)));
   }
   if (names.empty()) return "";

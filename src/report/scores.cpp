@@ -107,7 +107,7 @@ std::string roc_card(const Score& score) {
   const auto only = class_of_interest(score.metrics);
   if (only) shown = {*only};
 
-  Chart chart(share_axis("False alarms among the other rows"), share_axis("Found"));
+  Chart chart(share_axis("False alarms (other rows)"), share_axis("Found (rows of the class)"));
   chart.guide({0, 0}, {1, 1});
   std::string legend;
   for (const std::size_t index : shown) {

@@ -9,6 +9,9 @@ namespace {
 
 // A whole tree of a large forest would make the page too heavy to send.
 constexpr std::size_t most_tree_nodes = 3000;
+// What fits the card at a size that can be read.
+constexpr std::size_t most_unfolded_nodes = 25;
+constexpr std::size_t unfolded_levels = 2;
 
 /// The first tree's top levels, as a model of their own. The cut splits become leaves.
 Model top_of_first_tree(const Model& model) {
@@ -49,14 +52,17 @@ Model top_of_first_tree(const Model& model) {
 
 std::string tree_card(const Model& model) {
   const TreeShape shape = shape_of(model.trees.front());
-  if (shape.nodes <= most_tree_nodes) return card("", "", interactive_tree(model), "full flush");
+  PlotOptions view;
+  if (shape.nodes > most_unfolded_nodes) view.max_depth = unfolded_levels;
+  if (shape.nodes <= most_tree_nodes)
+    return card("", "", interactive_tree(model, view), "full flush");
   const Model top = top_of_first_tree(model);
   return tag("p", "lead",
              fmt::format(
                  "It has {} leaves and is {} tests deep, so only its first {} levels are here.",
                  count_text(static_cast<double>(shape.leaves)), shape.depth,
                  shape_of(top.trees.front()).depth)) +
-         card("", "", interactive_tree(top), "full flush");
+         card("", "", interactive_tree(top, view), "full flush");
 }
 
 }  // namespace weald::report
