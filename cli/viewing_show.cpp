@@ -4,14 +4,15 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/text_table.h"
 #include "command.h"
 #include "inputs.h"
 #include "json.h"
 #include "output.h"
 #include "render/escape.h"
-#include "text_table.h"
 #include "viewing.h"
 #include "weald/render.h"
+#include "wording.h"
 
 namespace weald::cli {
 namespace {
@@ -22,29 +23,12 @@ struct ShowArguments {
   bool rules = false, json = false;
 };
 
-/// Nodes and leaves in all, and the greatest depth.
-TreeShape total_shape(const Model& model) {
-  TreeShape total;
-  for (const Tree& tree : model.trees) {
-    const TreeShape shape = shape_of(tree);
-    total = {total.nodes + shape.nodes, total.leaves + shape.leaves,
-             std::max(total.depth, shape.depth)};
-  }
-  return total;
-}
-
-std::string_view task_word(const Model& model) {
-  return model.task() == Task::classification ? "classification" : "regression";
-}
-
 std::string features_line(const std::vector<Field>& features) {
   std::vector<std::string> kinds;
-  for (const auto& [type, word] : {std::pair{ColumnType::numeric, "numeric"},
-                                   {ColumnType::categorical, "categorical"},
-                                   {ColumnType::date, "date"}}) {
+  for (const auto type : {ColumnType::numeric, ColumnType::categorical, ColumnType::date}) {
     const auto count = std::count_if(features.begin(), features.end(),
                                      [type](const Field& field) { return field.type == type; });
-    if (count > 0) kinds.push_back(fmt::format("{} {}", count, word));
+    if (count > 0) kinds.push_back(fmt::format("{} {}", count, type_word(type)));
   }
   return fmt::format("{} ({})", features.size(), fmt::join(kinds, ", "));
 }
@@ -73,8 +57,7 @@ std::string model_summary(const Model& model) {
 Json fields_json(const std::vector<Field>& fields) {
   Json list = Json::array();
   for (const Field& field : fields) {
-    const char* other_type = field.type == ColumnType::date ? "date" : "numeric";
-    Json entry{{"name", field.name}, {"type", field.is_categorical() ? "categorical" : other_type}};
+    Json entry{{"name", field.name}, {"type", type_word(field.type)}};
     if (field.is_categorical()) entry["categories"] = field.categories;
     list.push_back(std::move(entry));
   }

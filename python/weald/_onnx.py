@@ -4,6 +4,7 @@ ONNX's tree operators give 32-bit results and have two branches to a node, so th
 row ends. The values are looked up and summed in doubles, in `predict`'s order.
 """
 
+import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -99,7 +100,7 @@ class _Router:
     def add_output(self, start: int, *, descend: bool) -> None:
         """Follows the tree down from `start`, or only as far as that node's children."""
         output, self._outputs = self._outputs, self._outputs + 1
-        count = 1
+        unused = itertools.count(1)
         waiting = [(0, start, "split" in self._nodes[start], 0)]
         while waiting:
             place, number, is_split, depth = waiting.pop()
@@ -111,21 +112,20 @@ class _Router:
             depth += len(tests)
             if depth > _MOST_TESTS_ON_A_PATH:
                 raise _refuse(f"a path takes over {_MOST_TESTS_ON_A_PATH} two-way tests")
+            # Places run on without a gap: first the rest of the chain, then where it leads.
+            chain = [place, *(next(unused) for _ in tests[1:])]
             places = {}
             for node in dict.fromkeys([*(node for _, _, node, _ in tests), rest]):
-                places[node] = count if tests else place
+                places[node] = next(unused) if tests else place
                 goes_on = descend and node > number and "split" in self._nodes[node]
                 waiting.append((places[node], node, goes_on, depth))
-                count += 1
+            chain.append(places[rest])
             feature = self._nodes[number]["split"]["feature"]
-            for index, (mode, value, node, takes_nan) in enumerate(tests, 1):
-                failed = places[rest] if index == len(tests) else count
-                self._rows.append(
-                    (output, place, mode, feature, value, places[node], failed, takes_nan)
-                )
-                place, count = count, count + 1
+            for (mode, value, node, nan), at, failed in zip(tests, chain, chain[1:], strict=False):
+                self._rows.append((output, at, mode, feature, value, places[node], failed, nan))
 
     def apply(self, graph: _Graph, cells: str) -> str:
+        self._rows.sort()
         trees, places, modes, features, values, passed, failed, nan = zip(*self._rows, strict=True)
         exit_trees, exit_places, numbers = zip(*self._exits, strict=True)
         found = graph.add(

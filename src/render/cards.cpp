@@ -138,9 +138,13 @@ Card Cards::label(std::size_t number) const {
   const Field& field = outline_.tested(parent);
   const Phrase phrase = phrase_of(outline_.edge(number), field);
   Card card;
-  add_lines(card, label_lines(phrase, field), label_font);
-  if (phrase.or_missing) card.lines.push_back({"or missing", aside_font});
   const Split split = outline_.split(parent);
+  const bool takes_other_numbers =
+      split.kind == SplitKind::value && outline_[number].branch == split.branches;
+  add_lines(card,
+            takes_other_numbers ? std::vector<std::string>{"other"} : label_lines(phrase, field),
+            label_font);
+  if (phrase.or_missing) card.lines.push_back({"or missing", aside_font});
   if (split.missing == Missing::shared && split.saw_missing && outline_.weight(number) > 0) {
     card.lines.push_back({percent(outline_.share(number)) + " of missing", aside_font});
   }

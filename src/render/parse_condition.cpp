@@ -127,8 +127,8 @@ std::vector<Reading> readings_of(std::string_view text, std::span<const Field> f
       }
     }
     // The longest name first.
-    std::stable_sort(readings.begin() + first, readings.end(),
-                     [](const auto& a, const auto& b) { return a.test.size() < b.test.size(); });
+    std::sort(readings.begin() + first, readings.end(),
+              [](const auto& a, const auto& b) { return a.test.size() < b.test.size(); });
   };
   const auto add_each_place = [&](auto spell) {
     if (const std::size_t less = text.find('<'); less != std::string_view::npos && less > 0) {

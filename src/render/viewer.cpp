@@ -31,6 +31,9 @@ std::string statistics_json(const Cards& cards, std::size_t number) {
   const double total = outline.weight(0);
   add(captions.rows(number), percent(total > 0 ? outline.weight(number) / total : 0));
   if (outline.schema().task() == Task::regression) {
+    for (std::size_t output = 0; output < targets.size(); ++output) {
+      add(printable(targets[output].name), captions.outcome(number, output));
+    }
     add("spread", captions.spread(number));
   } else {
     add(name_of(outline.model().criterion), fmt::format("{:.3f}", outline.impurity(number)));

@@ -211,9 +211,10 @@
     // A node's condition includes what its ancestors say of the same feature.
     const rule = new Map();
     for (const step of path) if (!rule.has(step.feature)) rule.set(step.feature, step.condition);
-    add(panel, "div", "wt-heading", "Rule");
+    const isLeaf = node.children.length === 0;
+    if (isLeaf || node.parent) add(panel, "div", "wt-heading", isLeaf ? "Rule" : "Rule so far");
     const lines = [...rule.values()].reverse().map((text, index) => (index ? "AND " : "IF ") + text);
-    lines.push((lines.length ? "THEN " : "ALWAYS ") + node.outcome);
+    if (isLeaf) lines.push((lines.length ? "THEN " : "ALWAYS ") + node.outcome);
     for (const line of lines) add(panel, "div", "wt-row wt-rule", line);
   }
 

@@ -1,0 +1,145 @@
+"""Runs each export in the program that it is for, on a pandas frame."""
+
+import ctypes
+import json
+import math
+import sqlite3
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+import pandas as pd
+
+
+def plain_rows(frame):
+    """Python's own values, with None for a missing cell."""
+    columns = [[None if pd.isna(cell) else cell for cell in frame[name].tolist()] for name in frame]
+    return list(zip(*columns, strict=True))
+
+
+def coded(document, frame):
+    """Each cell as a number, the way that the JSON and C exports take it."""
+
+    def code(field, cell):
+        if cell is None:
+            return math.nan
+        if field["type"] == "categorical":
+            known = field["categories"]
+            spellings = [text for text in (str(cell), str(cell).lower()) if text in known]
+            return known.index(spellings[0]) if spellings else math.nan
+        return cell.timestamp() if field["type"] == "date" else cell
+
+    rows = [list(map(code, document["features"], row)) for row in plain_rows(frame)]
+    return np.array(rows, dtype=float)
+
+
+def run_json(model, frame):
+    """The walk that docs/exports.md describes. Returns each row's scores."""
+    document = json.loads(model.export("json"))
+    trees = [tree["nodes"] for tree in document["trees"]]
+    scores = np.zeros((len(frame), len(trees[0][0]["values"])))
+    for row, total in zip(coded(document, frame).tolist(), scores, strict=True):
+        for nodes in trees:
+            waiting = [(0, 1.0)]
+            while waiting:
+                number, share = waiting.pop()
+                ways = []
+                if split := nodes[number].get("split"):
+                    cell, ordered = row[split["feature"]], split["kind"] == "threshold"
+                    ways = [
+                        (child, 1.0)
+                        for case, child in split["cases"]
+                        if (cell <= float(case) if ordered else cell == float(case))
+                    ][:1] or split["otherwise"]
+                if not ways:
+                    total += share * np.array(nodes[number]["values"])
+                waiting += [(child, share * part) for child, part in reversed(ways)]
+    return scores / len(trees)
+
+
+def run_python(model, frame):
+    """Returns the predictions and the scores."""
+    module = {}
+    exec(model.export("python"), module)
+    rows = [dict(zip(frame, row, strict=True)) for row in plain_rows(frame)]
+    return [module["predict"](row) for row in rows], [module["scores"](row) for row in rows]
+
+
+def run_sql(model, frame):
+    """Returns the predictions."""
+    database = sqlite3.connect(":memory:")
+    names = ", ".join('"{}"'.format(name.replace('"', '""')) for name in frame)
+    database.execute(f"CREATE TABLE data ({names})")
+    database.executemany(
+        f"INSERT INTO data VALUES ({', '.join('?' * frame.shape[1])})",
+        [
+            [cell.isoformat() if isinstance(cell, pd.Timestamp) else cell for cell in row]
+            for row in plain_rows(frame)
+        ],
+    )
+    answers = [list(row[frame.shape[1] :]) for row in database.execute(model.export("sql"))]
+    database.close()
+    return [row if len(row) > 1 else row[0] for row in answers]
+
+
+def run_c(model, frame):
+    """Returns the predictions, with classes as text, and the scores."""
+    with tempfile.TemporaryDirectory() as folder:
+        source, built = Path(folder, "model.c"), Path(folder, "model.so")
+        source.write_text(model.export("c"), encoding="utf-8")
+        strict = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", "-nostdlib"]
+        subprocess.run(["cc", *strict, "-shared", "-fPIC", source, "-o", built], check=True)
+        library = ctypes.CDLL(str(built))
+
+    document = json.loads(model.export("json"))
+    classifies = document["task"] == "classification"
+    library.weald_category.restype = ctypes.c_double
+    library.weald_predict_output.restype = ctypes.c_char_p if classifies else ctypes.c_double
+    rows = coded(document, frame)
+    scores = np.zeros((len(frame), len(document["trees"][0]["nodes"][0]["values"])))
+    predictions = []
+    for cells, row, out in zip(plain_rows(frame), rows, scores, strict=True):
+        for feature, cell in enumerate(cells):
+            if isinstance(cell, str):
+                row[feature] = library.weald_category(feature, cell.encode())
+        library.weald_scores(row.ctypes, out.ctypes)
+        answers = [
+            library.weald_predict_output(row.ctypes, output) for output in range(model.n_outputs_)
+        ]
+        answers = [answer.decode() if classifies else answer for answer in answers]
+        predictions.append(answers if len(answers) > 1 else answers[0])
+    return predictions, scores
+
+
+def run_onnx(model, frame):
+    """Returns the predictions and the scores."""
+    graph = model.to_onnx()
+    onnx.checker.check_model(graph, full_check=True)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(graph.SerializeToString(), options)
+
+    def numbers(column):
+        if column.dtype.kind == "M":
+            column = (column - pd.Timestamp(0)) / pd.Timedelta(seconds=1)
+        return column.to_numpy(float)
+
+    inputs = session.get_inputs()
+    if inputs[0].shape == ["rows", frame.shape[1]]:
+        feed = {"X": np.column_stack([numbers(frame[name]) for name in frame])}
+    else:
+        feed = {
+            given.name: frame[name].fillna("").to_numpy(object)
+            if given.type == "tensor(string)"
+            else numbers(frame[name])
+            for given, name in zip(inputs, frame, strict=True)
+        }
+    results = session.run(None, feed)
+    predictions = [result for result in results if result.ndim == 1]
+    scores = np.column_stack([result for result in results if result.ndim == 2] or predictions)
+    return (
+        np.column_stack(predictions) if model.n_outputs_ > 1 else predictions[0]
+    ).tolist(), scores
