@@ -1,5 +1,6 @@
 // Whether a column holds numbers, dates or categories.
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "read/values.h"
@@ -11,6 +12,7 @@ namespace {
 constexpr std::size_t most_numbered_categories = 10;
 constexpr std::size_t most_padded_codes = 50;
 constexpr std::size_t most_units = 3;
+constexpr std::size_t most_steps_in_scale = 5;
 
 struct Share {
   std::size_t cells = 0;
@@ -26,6 +28,7 @@ struct Census {
   Share numbers, dates, measures, others;
   std::set<std::string_view> units;  ///< Until there are too many.
   bool has_money_or_percent = false;
+  bool has_fractions = false;
   std::vector<double> padded;
 };
 
@@ -36,6 +39,7 @@ Census census_of(const Words& words, const MissingMarkers& missing) {
     if (const auto number = parse_number(text, decimal_point);
         number || parse_number(text, decimal_comma)) {
       census.numbers += share;
+      census.has_fractions |= !number || *number != std::trunc(*number);
       if (number && is_zero_padded(text)) census.padded.push_back(*number);
     } else if (parse_date(text, day_first) || parse_date(text, month_first)) {
       census.dates += share;
@@ -71,10 +75,11 @@ bool has_padded_twin(const Words& words, const MissingMarkers& missing,
   return has_twin;
 }
 
-bool outweighs(Share values, Share words) {
+bool outweighs(Share values, Share words, bool may_be_scale) {
   // Such as 1, 2, 3 and `4+`: few numbers, and words that are too frequent to be slips.
-  const bool is_scale = values.spellings <= most_numbered_categories && words.cells >= 3 &&
-                        words.cells * 10 >= values.cells && words.cells >= 2 * words.spellings;
+  const bool is_scale = may_be_scale && values.spellings <= most_steps_in_scale &&
+                        words.cells >= 3 * words.spellings && words.cells * 4 >= values.cells &&
+                        words.cells > 0;
   const bool is_varied =
       values.spellings > most_numbered_categories && values.spellings > 3 * words.spellings;
   return (values.cells >= words.cells && !is_scale) || is_varied;
@@ -95,7 +100,8 @@ ColumnType ValueReader::type_of(const Words& words, bool as_classes) const {
   (are_quantities(census) ? census.numbers : census.others) += census.measures;
   const bool has_more_dates = census.dates.cells > census.numbers.cells;
   census.others += has_more_dates ? census.numbers : census.dates;
-  if (!outweighs(has_more_dates ? census.dates : census.numbers, census.others)) {
+  if (!outweighs(has_more_dates ? census.dates : census.numbers, census.others,
+                 !has_more_dates && !census.has_fractions)) {
     return ColumnType::categorical;
   }
   return has_more_dates ? ColumnType::date : ColumnType::numeric;

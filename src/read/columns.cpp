@@ -63,6 +63,20 @@ std::map<double, std::string> spellings_of(const Words& words, const std::vector
   return spellings;
 }
 
+void note_numbers_among_words(const Words& words, const std::string& name,
+                              const MissingMarkers& missing, Notes& notes) {
+  std::size_t numbers = 0;
+  std::size_t others = 0;
+  for_each_filled(words, missing, [&](std::size_t word, std::string_view text) {
+    (is_value(text) ? numbers : others) += words.cells(word);
+  });
+  if (numbers == 0 || numbers * 4 < others) return;
+  notes.push_back(
+      fmt::format("column {} is read as categories, though {} of its {} cells look like numbers or "
+                  "dates; --categorical confirms it",
+                  in_quotes(name), numbers, numbers + others));
+}
+
 std::string spelling_of(const CellRule& rule) {
   if (!rule.has_mattered) return "";
   if (rule.type == ColumnType::date)
@@ -238,6 +252,9 @@ Column ColumnReader::finish_categories(Builder& builder) const {
   const MissingMarkers& missing = values_.missing();
   if (builder.declared != nullptr && builder.declared->lists_categories) {
     check_declared(builder.words, *builder.declared, missing);
+  }
+  if (!builder.wanted.type && !builder.wanted.as_classes) {
+    note_numbers_among_words(builder.words, builder.wanted.name, missing, builder.notes);
   }
   Categorized found =
       builder.known_categories

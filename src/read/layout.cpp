@@ -88,9 +88,11 @@ bool is_title(Head rows, std::size_t usual, bool has_header, const MissingMarker
   if (!has_header) return filled == 1 && is_short && !row[0].empty() && !is_value(row[0]);
   const bool lacks_only_index_name = row[0].empty() && filled + 1 == usual;
   if (filled * 2 <= usual && !lacks_only_index_name) return true;
-  const Contrast next = contrast_of(rows.subspan(1), missing);
-  return next.words_over_values > 0 && next.values_over_values == 0 &&
-         filled_cells(rows[1]) >= usual && !lacks_only_index_name;
+  const auto full = std::find_if(
+      rows.begin(), rows.end(), [&](const HeadRow& later) { return filled_cells(later) >= usual; });
+  if (full == rows.end() || lacks_only_index_name) return false;
+  const Contrast next = contrast_of({full, rows.end()}, missing);
+  return next.words_over_values > 0 && next.values_over_values == 0 && next.recurring_words == 0;
 }
 
 std::size_t count_titles(Head head, bool has_header, const MissingMarkers& missing) {
@@ -124,7 +126,7 @@ std::optional<std::size_t> find_known_header(Head head, const Schema& schema) {
   return std::nullopt;
 }
 
-void check_is_header(Head rows, const MissingMarkers& missing) {
+void check_is_header(Head rows, bool is_below_titles, const MissingMarkers& missing) {
   const HeadRow& top = rows.front();
   const Contrast contrast = contrast_of(rows, missing);
   const bool is_lone_data =
@@ -134,8 +136,11 @@ void check_is_header(Head rows, const MissingMarkers& missing) {
   if (!is_lone_data && (contrast.words_over_values > 0 || !is_data)) return;
   throw DataError(fmt::format(
       "line {} looks like data, not column names: {}. Give --no-header if the file has no header, "
-      "or --header if this is it",
-      top.line, quoted_list(texts_of(top, extent_of(top, SIZE_MAX)))));
+      "or --header if this is it{}",
+      top.line, quoted_list(texts_of(top, extent_of(top, SIZE_MAX))),
+      is_below_titles ? ". What stands above it has too few names for a header; if it is one, give "
+                        "--skip-rows 0"
+                      : ""));
 }
 
 void check_not_units(Head rows, const Layout& layout, const MissingMarkers& missing) {
@@ -207,7 +212,7 @@ Layout find_layout(Head head, const ReadOptions& options, const Schema* schema) 
     layout.notes.push_back(fmt::format("skipped {} above line {}; --skip-rows sets how many",
                                        counted(titles, "title row"), top.line));
   }
-  if (!known && !options.header) check_is_header(rows, missing);
+  if (!known && !options.header) check_is_header(rows, titles > 0, missing);
 
   // A last column with no name and no cells is only a closing separator.
   std::size_t width = 0;

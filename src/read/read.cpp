@@ -1,6 +1,7 @@
 #include "weald/read.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "base/numbers.h"
@@ -77,6 +78,18 @@ Column with_spellings(const Column& classes, const std::map<double, std::string>
   return Column::categories(std::move(field), {codes.begin(), codes.end()}).as_categorical();
 }
 
+/// No tree can use a column that has no values, and its type is unknown, so a model that kept it
+/// could refuse a file where it is filled in.
+Table without_empty_columns(const Table& features, const ReadReport& report) {
+  std::set<std::string_view> empty;
+  for (const ColumnReport& column : report.columns) {
+    if (column.missing == report.rows) empty.insert(column.name);
+  }
+  std::vector<Column> kept = features.columns();
+  std::erase_if(kept, [&](const Column& column) { return empty.contains(column.name()); });
+  return kept.empty() ? features : Table(std::move(kept), features.named());
+}
+
 template <class Work>
 auto with_file(const std::filesystem::path& path, const ReadOptions& options, const Schema* schema,
                const Control& control, ReadReport* report, Work work) {
@@ -129,6 +142,7 @@ Dataset read_dataset(const std::filesystem::path& path, const DatasetOptions& da
     if (what.use.empty()) table = without_margins(table, wanted, file);
     Dataset data =
         make_dataset(table, options_for_columns(wanted, roles, what), &file.report.notes);
+    if (what.use.empty()) data.features = without_empty_columns(data.features, file.report);
     if (data.task() == Task::classification) {
       data.targets = Table({with_spellings(data.targets[0], reader.target_spellings())});
     }

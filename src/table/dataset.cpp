@@ -149,6 +149,13 @@ Table choose_features(const Table& table, const Roles& roles, bool keep_ids, Not
   return Table(std::move(features), table.named());
 }
 
+void note_constant_target(const Column& target, Notes* notes) {
+  if (target.size() < 2 || target.field().categories.size() != 1) return;
+  add_note(notes,
+           fmt::format("the target {} is {} in every row; --target names another",
+                       in_quotes(target.name()), in_quotes(target.field().categories.front())));
+}
+
 Table with_tidy_categories(const Table& table) {
   std::vector<Column> columns = table.columns();
   for (Column& column : columns) {
@@ -180,6 +187,7 @@ Dataset make_dataset(const Table& table, const DatasetOptions& options, Notes* n
   data.features = with_tidy_categories(data.features);
   data.targets =
       Table({settle_target(data.targets[0], options.task, roles.categorical[roles.target])});
+  note_constant_target(data.targets[0], notes);
   return data;
 }
 

@@ -49,6 +49,14 @@ TEST(Numbers, ScalesAndCodesAreCategories) {
   EXPECT_EQ(read_shown("x,y\n007,01\n7,02\n"), "x: <007> <7> | y: 1 2");
 }
 
+TEST(Numbers, FrequentWordsAmongMeasurementsStillStop) {
+  EXPECT_THAT(refusal("x,y\n" + repeated("1.5,a\n2.5,b\nunknown,a\n", 3)),
+              Mentions("line 4", "'unknown'"));
+  ReadReport report;
+  read_table(TempFile("x,y\n" + repeated("1,a\n2,b\nmore,a\n", 3)), {}, {}, &report);
+  EXPECT_THAT(report.notes, testing::ElementsAre(Mentions("'x'", "6 of its 9")));
+}
+
 TEST(Numbers, LateCellsCountAsMuchAsEarlyOnes) {
   const std::string start = "x;y\n" + long_start("1;a row of some length, to have fewer\n");
   const std::size_t rows = read_table(TempFile(start)).rows();
@@ -132,6 +140,14 @@ TEST(ReadDataset, ReadsOnlyWhatItUses) {
               testing::ElementsAre(Mentions("column1", "row id"), Mentions("1 row", "'y'")));
   EXPECT_THAT(complaint_of([&] { read_dataset(file, {.task = Task::regression, .use = {"x"}}); }),
               Mentions("line 2, column 'y'", "not a number"));
+}
+
+TEST(ReadDataset, NotesEmptyColumnsAndAConstantTarget) {
+  ReadReport report;
+  const Dataset data = read_dataset(TempFile("x,blank,y\n1,,ok\n2,,ok\n"), {}, {}, {}, &report);
+  EXPECT_EQ(shown(data.features), "x: 1 2");
+  EXPECT_THAT(report.notes,
+              testing::ElementsAre(Mentions("'ok'", "--target"), Mentions("no values", "'blank'")));
 }
 
 Schema fruit_schema() {

@@ -59,6 +59,11 @@ TEST(Csv, DataIsNotTakenForAHeader) {
   EXPECT_EQ(read_shown(",y\n0,a\n1,b\n"), "column1: 0 1 | y: <a> <b>");
 }
 
+TEST(Csv, TitlesMayHoldSeparators) {
+  EXPECT_EQ(read_shown("Report, March\nExported:,2024-01-01\n\na,b,c\n1,2,x\n3,4,y\n5,6,y\n"),
+            "a: 1 3 5 | b: 2 4 6 | c: <x> <y> <y>");
+}
+
 TEST(Csv, SkippedLinesNeedNotBeCsv) {
   EXPECT_EQ(read_shown("\"open\nq;r;s\nx,y\n1,a\n", {.skip_rows = 2}), "x: 1 | y: <a>");
 }
