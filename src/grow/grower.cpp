@@ -150,6 +150,8 @@ bool Grower::split_pair(const Bud& bud) {
   const bool same_target = rows.labels != nullptr ? rows.labels[0] == rows.labels[1]
                                                   : rows.targets[0] == rows.targets[1];
   if (same_target || bud.depth >= recipe_.max_depth) return false;
+  // Random cuts are drawn as for the repeated rows that a weight stands for.
+  if (recipe_.random_cuts && (rows.weights[0] != 1 || rows.weights[1] != 1)) return false;
   const CodedTable& table = training_.table;
   for (std::size_t drawn = 0; drawn < table.width(); ++drawn) {
     const std::uint32_t feature = searcher_.draw_feature(drawn);
@@ -189,11 +191,14 @@ void Grower::split(const Bud& bud, const Candidate& candidate, const Code* codes
       candidate.kind == SplitKind::category || candidate.kind == SplitKind::value;
   const Summary empty{.entries = is_multiway ? summarise(bud).entries : std::span<const Entry>()};
 
-  const NodeId first = tree_.set_split(bud.id, divider_.divide(bud.id, bud.rows, candidate, codes));
+  const Split test = divider_.divide(bud.id, bud.rows, candidate, codes);
+  const NodeId first = tree_.set_split(bud.id, test);
   const auto children = divider_.children();
-  const int direction = recipe_.monotonic.empty() ? 0 : recipe_.monotonic[candidate.feature];
-  // The smaller of two goes on top, to be grown first: few buds then wait, and it is in the cache.
-  const NodeId flip = children.size() == 2 && children[0].size < children[1].size ? 1 : 0;
+  const bool is_held = !recipe_.monotonic.empty() && test.threshold != infinity;
+  const int direction = is_held ? recipe_.monotonic[candidate.feature] : 0;
+  // The lighter of two goes on top, to be grown first: few buds then wait, and it is in the cache.
+  // Going by weight, not by rows, makes a repeated row draw the same random numbers as a heavy one.
+  const NodeId flip = children.size() == 2 && test.missing == Missing::second ? 1 : 0;
   for (NodeId turn = 0; turn < children.size(); ++turn) {
     const NodeId branch = turn ^ flip;
     const NodeRows& rows = children[branch];

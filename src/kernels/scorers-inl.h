@@ -76,7 +76,7 @@ class Scorer {
   template <class Sums, class Sum>
   HWY_INLINE void add_class(Sums left_sums, Sum total) {
     const V left = as_real(D(), left_sums);
-    const V right = hn::Sub(hn::Set(D(), static_cast<Real>(total)), left);
+    const V right = rest(left_sums, total);
     left_weight_ = hn::Add(left_weight_, left);
     right_weight_ = hn::Add(right_weight_, right);
     left_ = hn::Add(left_, term(left));
@@ -86,10 +86,9 @@ class Scorer {
   template <class Sums, class Sum>
   HWY_INLINE void set_moments(Sums left_weights, Sums left_moments, const Sum* totals) {
     left_weight_ = as_real(D(), left_weights);
-    right_weight_ = hn::Sub(hn::Set(D(), static_cast<Real>(totals[0])), left_weight_);
-    const V left = as_real(D(), left_moments);
-    left_ = term(left);
-    right_ = term(hn::Sub(hn::Set(D(), static_cast<Real>(totals[1])), left));
+    right_weight_ = rest(left_weights, totals[0]);
+    left_ = term(as_real(D(), left_moments));
+    right_ = term(rest(left_moments, totals[1]));
   }
 
   HWY_INLINE V left_weight() const { return left_weight_; }
@@ -111,6 +110,12 @@ class Scorer {
   static constexpr Real no_score = -std::numeric_limits<Real>::infinity();
 
  private:
+  /// Subtracts before converting, since a float may not hold the sums exactly.
+  template <class Sums, class Sum>
+  HWY_INLINE static V rest(Sums left_sums, Sum total) {
+    return as_real(D(), hn::Sub(hn::Set(hn::DFromV<Sums>(), total), left_sums));
+  }
+
   HWY_INLINE static V term(V sums) {
     if constexpr (measure == Measure::entropy) return x_log_x(D(), sums);
     return hn::Mul(sums, sums);

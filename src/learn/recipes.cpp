@@ -230,6 +230,7 @@ Plan make_plan(const Options& options, const Schema& schema, std::size_t rows) {
                                            : id3(options, schema, rows);
   recipe.features_per_split = features_per_split(options, schema);
   if (options.max_depth) recipe.max_depth = *options.max_depth;
+  require(options.min_split != Amount(1), "min_split", "must be at least 2");
   recipe.min_split_rows =
       std::max<std::size_t>(2, resolve_rows(options.min_split.value_or(2), rows, "min_split"));
 

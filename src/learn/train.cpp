@@ -13,9 +13,8 @@
 namespace weald {
 namespace {
 
-std::vector<Tree> grow_trees(const Dataset& data, const Schema& schema, const Plan& plan,
-                             const Sampler& sampler, Team& team) {
-  const Targets targets(data.targets, plan.recipe.criterion);
+std::vector<Tree> grow_trees(const Dataset& data, const Schema& schema, const Targets& targets,
+                             const Plan& plan, const Sampler& sampler, Team& team) {
   const bool needs_values = plan.recipe.choice != Recipe::Choice::binary;
   const CodedTable table(data.features, sampler.deleted_rows(), needs_values, team);
   const Training training{table, targets, plan.recipe};
@@ -77,12 +76,13 @@ Model train(const Dataset& data, const Options& options, const Control& control)
   check_shape(data);
   Model model{.schema = schema_of(data), .options = options, .training_rows = data.rows()};
   check_sampling(options, model.schema);
+  const Targets targets(data.targets, options.criterion.value_or(Criterion::gini));
   const Sampler sampler(data, options);
   const Plan plan = make_plan(options, model.schema, data.rows() - sampler.deleted_rows().size());
   model.criterion = plan.recipe.criterion;
   model.fingerprint = fingerprint_of(data);
   Team team(control);
-  model.trees = grow_trees(data, model.schema, plan, sampler, team);
+  model.trees = grow_trees(data, model.schema, targets, plan, sampler, team);
   if (options.keep_targets) model.kept = keep_targets(model, data, sampler, control);
   return model;
 }

@@ -85,6 +85,10 @@ std::vector<double> row_weights(const Dataset& data, const Options& options) {
   if (total == 0) throw DataError("all weights are zero; at least one row needs a positive weight");
   if (!std::isfinite(total))
     throw DataError("the weights are too large to add up; scale them down");
+  // Scores multiply three weights together. At sizes where that would overflow, only ratios matter.
+  if (const int exponent = std::ilogb(total); std::abs(exponent) > 200) {
+    for (double& weight : weights) weight = std::ldexp(weight, -exponent);
+  }
   return weights;
 }
 

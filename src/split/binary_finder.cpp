@@ -219,6 +219,14 @@ class BinaryFinder final : public Finder {
       return candidate;
     };
 
+    // Missing cells have no place in the order that a monotonic limit holds to.
+    if (has_missing && limits_.direction != 0) {
+      const int direction = std::exchange(limits_.direction, 0);
+      for (std::size_t row = 0; row < cells.size(); ++row) keys[row] = cells[row] >= known.end;
+      consider(best_cut(2), known.end - 1, Missing::second);
+      limits_.direction = direction;
+    }
+
     if (recipe_.random_cuts) {
       RandomCut drawn{nullptr, missing_cell, 0, 0};
       std::uint32_t last_left = known.low + random_->below(known.width() - 1);

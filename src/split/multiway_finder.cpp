@@ -31,6 +31,7 @@ class MultiwayFinder final : public Finder {
         sweep_(Criterion::entropy, 1) {
     for (std::uint32_t feature = 0; feature < table_.width(); ++feature) {
       all_have_many_ = all_have_many_ && has_many_categories(feature);
+      if (by_ratio_) gaps_.push_back(gap_of(table_.levels(feature)));
     }
   }
 
@@ -91,7 +92,8 @@ class MultiwayFinder final : public Finder {
   bool has_many_categories(std::uint32_t feature) const {
     const Levels& levels = table_.levels(feature);
     return levels.is_categorical() &&
-           levels.count() >= many_categories * static_cast<double>(table_.rows()) - ratio_tolerance;
+           levels.count() >=
+               many_categories * static_cast<double>(table_.live_rows()) - ratio_tolerance;
   }
 
   double average_gain(std::span<const Candidate> found) const {
@@ -185,7 +187,7 @@ class MultiwayFinder final : public Finder {
       const double least = recipe_.min_branch_weight;
       limits.min_weight =
           (share <= least ? least : std::min(share, most_side_weight)) - ratio_tolerance;
-      join_close_values(rows.known, levels);
+      join_close_values(rows.known, levels, gaps_[candidate.feature]);
     } else if (!rows.missing.empty() && rows.missing.size() < recipe_.min_leaf_rows) {
       return false;
     }
@@ -201,38 +203,47 @@ class MultiwayFinder final : public Finder {
     if (by_ratio_) {
       cut.gain -= std::log2(static_cast<double>(cut.allowed_cuts));
       if (cut.gain < ratio_tolerance * node_->weight()) return false;
-      candidate.threshold =
-          observed_threshold(levels, candidate.cut, ranks_[place_of(rows.known[cut.left_rows])]);
+      candidate.threshold = observed_threshold(levels, gaps_[candidate.feature], candidate.cut,
+                                               ranks_[place_of(rows.known[cut.left_rows])]);
     }
     const double right_weight = std::max(known.weight - cut.left_weight, 0.0);
     rate(rows, known, cut.gain, x_log_x_(cut.left_weight) + x_log_x_(right_weight), candidate);
     return true;
   }
 
-  /// Values closer than this are not told apart. It shrinks for a column that spans less than 1.
+  /// Values closer than this are not told apart. It shrinks for a column that spans less than 1,
+  /// unless the column has a thousand gaps' room and no digits finer than one, as J48 then does
+  /// well.
   static double gap_of(const Levels& levels) {
-    return least_gap * std::min(1.0, levels.value(levels.count() - 1) - levels.value(0));
+    if (levels.is_categorical() || levels.count() == 0) return least_gap;
+    const double range = levels.value(levels.count() - 1) - levels.value(0);
+    if (range >= 1) return least_gap;
+    bool is_fine = range < 1000 * least_gap;
+    for (std::uint32_t rank = 1; rank < levels.count() && !is_fine; ++rank) {
+      is_fine = levels.value(rank) - levels.value(rank - 1) < least_gap / 2;
+    }
+    return is_fine ? least_gap * range : least_gap;
   }
 
   /// Gives neighbours that are too close one key, so that no cut comes between them.
-  static void join_close_values(std::span<KeyedRow> rows, const Levels& levels) {
-    const double gap = gap_of(levels);
+  static void join_close_values(std::span<KeyedRow> rows, const Levels& levels, double gap) {
     double previous = levels.value(key_of(rows.front()));
     std::uint32_t key = 0;
     for (KeyedRow& row : rows) {
       const double value = levels.value(key_of(row));
-      key += value - previous > gap ? 1 : 0;
+      key += previous + gap < value ? 1 : 0;
       previous = value;
       row = keyed_row(key, place_of(row));
     }
   }
 
   /// The whole table's largest value that is not above the middle of two ranks.
-  static double observed_threshold(const Levels& levels, std::uint32_t below, std::uint32_t above) {
+  static double observed_threshold(const Levels& levels, double gap, std::uint32_t below,
+                                   std::uint32_t above) {
     const double middle = std::midpoint(levels.value(below), levels.value(above));
     while (above - below > 1) {
       const std::uint32_t rank = std::midpoint(below, above);
-      (levels.value(rank) <= middle + gap_of(levels) / 10 ? below : above) = rank;
+      (levels.value(rank) <= middle + gap / 10 ? below : above) = rank;
     }
     return levels.value(below);
   }
@@ -243,6 +254,7 @@ class MultiwayFinder final : public Finder {
   bool by_ratio_;
   double classes_;
   bool all_have_many_ = true;
+  std::vector<double> gaps_;  ///< By feature, under gain ratio.
   XLogX x_log_x_;
 
   const NodeTargets* node_ = nullptr;

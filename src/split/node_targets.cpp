@@ -10,9 +10,6 @@
 namespace weald {
 namespace {
 
-// Well above the rounding of a sum of doubles, and well below any gain that matters.
-constexpr double relative_tolerance = 1e-12;
-
 double scale_for(double absolute_offset) {
   return kernels::moment_budget / std::max(absolute_offset, 1e-290);
 }

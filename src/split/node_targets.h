@@ -15,6 +15,9 @@
 
 namespace weald {
 
+/// Well above the rounding of a sum of doubles, and well below any gain that matters.
+inline constexpr double relative_tolerance = 1e-12;
+
 class NodeTargets {
  public:
   /// One output, in the node's order of rows.

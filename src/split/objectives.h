@@ -148,7 +148,10 @@ class MedianSide : public ScaledTargets {
     }
   }
   double score(double /*weight*/) const { return sum_ - median() * excess_; }
-  double value(double /*weight*/) const { return target(median()); }
+  double value(double weight) const {
+    const bool parts_evenly = !upper_.empty() && excess_ <= 2 * relative_tolerance * weight;
+    return target(parts_evenly ? (median() - upper_.front().first) / 2 : median());
+  }
 
  private:
   using Row = std::pair<double, double>;  // Offset and weight. The upper heap negates offsets.

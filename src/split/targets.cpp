@@ -19,7 +19,7 @@ void check_targets(const Column& target, const std::vector<double>& cells, Crite
     throw DataError(fmt::format("the target '{}' {} in row {}; correct that row or leave it out",
                                 target.name(), fault, row + 1));
   };
-  const bool poisson = criterion == Criterion::poisson;
+  const bool poisson = criterion == Criterion::poisson && !target.field().is_categorical();
   for (std::size_t row = 0; row < cells.size(); ++row) {
     if (std::isnan(cells[row])) refuse(row, "is missing (NaN)");
     if (std::abs(cells[row]) > largest_target) refuse(row, "is infinity or beyond 1e150");

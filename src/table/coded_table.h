@@ -25,6 +25,7 @@ class CodedTable {
   CodedTable(const Table& table, RowIds deleted, bool keep_all_values, Team& team);
 
   std::size_t rows() const { return source_.rows(); }
+  std::size_t live_rows() const { return rows() - deleted_.size(); }
   std::size_t width() const { return levels_.size(); }
   bool is_sparse() const { return !sparse_.empty(); }
   const Levels& levels(std::size_t feature) const { return levels_[feature]; }
