@@ -26,21 +26,28 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nodes", type=int, default=10_000)
     parser.add_argument("--command", default="weald", help="the weald program to time")
+    parser.add_argument("--limit", type=float, default=600, help="seconds to wait for Graphviz")
     arguments = parser.parse_args()
 
     model = tree_of(arguments.nodes)
     with tempfile.TemporaryDirectory() as folder:
 
-        def seconds(*command: str) -> float:
-            return measure(lambda: subprocess.run(command, cwd=folder, check=True)).best
+        def seconds(*command: str, limit: float | None = None) -> float:
+            return measure(
+                lambda: subprocess.run(command, cwd=folder, check=True, timeout=limit)
+            ).best
 
         model.save(Path(folder, "tree.weald"))
         model.plot(Path(folder, "tree.dot"), max_depth=model.get_depth(), direction="down")
         whole = ["--max-depth", str(model.get_depth()), "--direction", "down"]
         ours = seconds(arguments.command, "plot", "tree.weald", *whole, "-o", "weald.svg")
-        theirs = seconds("dot", "-Tsvg", "tree.dot", "-o", "dot.svg")
+        try:
+            theirs = seconds("dot", "-Tsvg", "tree.dot", "-o", "dot.svg", limit=arguments.limit)
+            bound = ""
+        except subprocess.TimeoutExpired:
+            theirs, bound = arguments.limit, "over "
 
-    row = [spell_seconds(ours), spell_seconds(theirs), f"{theirs / ours:.0f}×"]
+    row = [spell_seconds(ours), bound + spell_seconds(theirs), f"{bound}{theirs / ours:.0f}×"]
     print_table(
         ["Nodes", "weald plot", "dot", "Ratio"], [[f"{2 * model.get_n_leaves() - 1:,}", *row]]
     )
