@@ -5,9 +5,9 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "base/text_table.h"
 #include "explaining.h"
 #include "inputs.h"
-#include "text_table.h"
 #include "weald/evaluate.h"
 #include "weald/report.h"
 

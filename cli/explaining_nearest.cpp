@@ -4,9 +4,9 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/text_table.h"
 #include "explaining.h"
 #include "inputs.h"
-#include "text_table.h"
 #include "weald/explain.h"
 #include "weald/write.h"
 

@@ -4,10 +4,10 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/text_table.h"
 #include "explaining.h"
 #include "inputs.h"
 #include "render/escape.h"
-#include "text_table.h"
 #include "weald/explain.h"
 #include "weald/metrics.h"
 #include "weald/predict.h"

@@ -4,10 +4,10 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/text_table.h"
 #include "explaining.h"
 #include "inputs.h"
 #include "recipe.h"
-#include "text_table.h"
 #include "weald/evaluate.h"
 #include "weald/report.h"
 

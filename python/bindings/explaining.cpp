@@ -18,7 +18,7 @@ namespace {
 
 using namespace nb::literals;
 
-Array<double> matrix_of(const std::vector<std::vector<double>>& lines) {
+Array<double> stack_lines(const std::vector<std::vector<double>>& lines) {
   std::vector<double> values;
   for (const std::vector<double>& line : lines)
     values.insert(values.end(), line.begin(), line.end());
@@ -73,7 +73,7 @@ void bind_column_explanations(nb::module_& module) {
         Dependence dependence = run([&](const Control& control) {
           return partial_dependence(held.model(), table, feature, {points, max_rows}, control);
         });
-        return std::pair(to_numpy(std::move(dependence.grid)), matrix_of(dependence.means));
+        return std::pair(to_numpy(std::move(dependence.grid)), stack_lines(dependence.means));
       });
   module.def(
       "permutation_importances",
@@ -83,7 +83,7 @@ void bind_column_explanations(nb::module_& module) {
           return permutation_importances(held.model(), data, {repeats, seed, max_rows, brier},
                                          control);
         });
-        return std::tuple(matrix_of(shuffled.falls), name_of(basis), shuffled.measure);
+        return std::tuple(stack_lines(shuffled.falls), name_of(basis), shuffled.measure);
       },
       "model"_a, "data"_a, "repeats"_a, "seed"_a, "max_rows"_a.none(), "brier"_a, "runner"_a);
 }

@@ -12,8 +12,10 @@
 namespace weald {
 namespace {
 
-// Every block streams all the trees through the cache, so blocks are as large as memory allows.
-constexpr std::size_t block_bytes = std::size_t{16} << 20;
+// Every block streams all the trees through the cache, so larger trees call for larger blocks.
+constexpr std::size_t block_bytes_per_node = 512;
+constexpr std::size_t least_block_bytes = std::size_t{2} << 20;
+constexpr std::size_t most_block_bytes = std::size_t{32} << 20;
 constexpr std::size_t most_block_rows = 8192;
 // The count of blocks is a multiple of this, and not of the threads, which must not change a sum.
 constexpr std::size_t block_multiple = 8;
@@ -87,6 +89,8 @@ std::vector<double> Shuffler::falls(const Jury& jury, std::span<const std::size_
                                     const Control& control) const {
   const Model& model = jury.model();
   const Table features = match_features(model.schema, data_->features);
+  const std::size_t block_bytes = std::clamp(model.trees.front().size() * block_bytes_per_node,
+                                             least_block_bytes, most_block_bytes);
   const std::size_t block_rows = std::clamp<std::size_t>(
       block_bytes / Swaps::bytes_per_row(model.schema, lenders_.size()), 1, most_block_rows);
   const std::size_t blocks =

@@ -6,7 +6,10 @@
 namespace weald {
 
 std::size_t answer_of(std::span<const double> probabilities) {
-  return std::max_element(probabilities.begin(), probabilities.end()) - probabilities.begin();
+  // Two plain passes are quicker than one that branches at each new leader.
+  double highest = probabilities.front();
+  for (const double probability : probabilities) highest = std::max(highest, probability);
+  return std::find(probabilities.begin(), probabilities.end() - 1, highest) - probabilities.begin();
 }
 
 std::vector<RocPoint> roc_curve(const Outcomes& outcomes, std::size_t positive_class) {
