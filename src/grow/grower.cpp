@@ -163,14 +163,12 @@ bool Grower::split_pair(const Bud& bud) {
     const bool needs_ranks = levels.is_coarse() && (recipe_.exact || codes[0] == codes[1]);
     if (needs_ranks || levels.is_categorical() || codes[right] == levels.missing_code()) break;
 
-    double threshold = missing_cell;
+    double threshold = 0;
     if (recipe_.random_cuts) {
-      RandomCut cut = draw_cut(levels, {codes[left], codes[right]}, searcher_.random());
-      const bool parts_them = cut.threshold >= levels.highest(codes[left]) &&
-                              cut.threshold < levels.lowest(codes[right]);
-      if (parts_them) threshold = cut.threshold;
+      threshold = random_threshold(levels, codes[left], codes[right], searcher_.random());
+    } else {
+      owed_.add(bud.id, feature, codes[left], codes[right]);
     }
-    if (std::isnan(threshold)) owed_.add(bud.id, feature, codes[left], codes[right]);
     const bool left_is_heavier = rows.weights[left] > rows.weights[right];
     const NodeId first =
         tree_.set_split(bud.id, {.feature = feature,

@@ -16,7 +16,8 @@ namespace {
 std::vector<Tree> grow_trees(const Dataset& data, const Schema& schema, const Targets& targets,
                              const Plan& plan, const Sampler& sampler, Team& team) {
   const bool needs_values = plan.recipe.choice != Recipe::Choice::binary;
-  const CodedTable table(data.features, sampler.deleted_rows(), needs_values, team);
+  CodedTable table(data.features, sampler.deleted_rows(), needs_values, team);
+  if (plan.recipe.random_cuts) table.add_rulers();
   const Training training{table, targets, plan.recipe};
   Crew crew(training, team);
 

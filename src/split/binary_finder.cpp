@@ -30,7 +30,8 @@ class BinaryFinder final : public Finder {
                      recipe_.criterion <= Criterion::squared_error),
         sweep_(recipe_.criterion, training.targets.outputs.size()),
         plain_columns_(recipe_.features_per_split),
-        plain_features_(recipe_.features_per_split) {
+        plain_features_(recipe_.features_per_split),
+        cut_codes_(recipe_.features_per_split) {
     problem_.measure = recipe_.criterion == Criterion::gini      ? kernels::Measure::gini
                        : recipe_.criterion == Criterion::entropy ? kernels::Measure::entropy
                                                                  : kernels::Measure::variance;
@@ -161,7 +162,13 @@ class BinaryFinder final : public Finder {
     candidate->cuts_ranks = shift > 0;
     candidate->cut = ((cut.code + 1U) << shift) - 1;
     candidate->missing = heavier_side(cut.left_weight);
-    if (recipe_.random_cuts) candidate->threshold = settled_threshold(random_cuts_[cut.column]);
+    if (recipe_.random_cuts) draw_threshold(*candidate);
+  }
+
+  void draw_threshold(Candidate& candidate) {
+    const auto cut = static_cast<Code>(candidate.cut);
+    candidate.threshold =
+        random_threshold(table_.levels(candidate.feature), cut, cut + 1, *random_);
   }
 
   /// Drops the constant columns, and returns how many remain.
@@ -172,11 +179,9 @@ class BinaryFinder final : public Finder {
       if (range.low == range.high) continue;
       plain_columns_[random_cuts_.size()] = plain_columns_[i];
       plain_features_[random_cuts_.size()] = plain_features_[i];
-      random_cuts_.push_back(draw_cut(table_.levels(plain_features_[i]), range, *random_));
+      random_cuts_.emplace_back(table_.levels(plain_features_[i]), range, *random_);
     }
-    locate_cuts(random_cuts_);
-    cut_codes_.clear();
-    for (const RandomCut& cut : random_cuts_) cut_codes_.push_back(cut.code);
+    RandomCut::locate(random_cuts_, cut_codes_.data());
     return random_cuts_.size();
   }
 
@@ -228,12 +233,13 @@ class BinaryFinder final : public Finder {
     }
 
     if (recipe_.random_cuts) {
-      RandomCut drawn{nullptr, missing_cell, 0, 0};
       std::uint32_t last_left = known.low + random_->below(known.width() - 1);
-      if (!by_rank && known.width() > 1) {
-        drawn = draw_cut(table_.levels(feature), {Code(known.low), Code(known.end - 1)}, *random_);
-        locate_cuts({&drawn, 1});
-        last_left = drawn.code;
+      const bool by_value = !by_rank && known.width() > 1;
+      if (by_value) {
+        RandomCut drawn(table_.levels(feature), {Code(known.low), Code(known.end - 1)}, *random_);
+        Code code = 0;
+        RandomCut::locate({&drawn, 1}, &code);
+        last_left = code;
       }
       const bool missing_first = known.width() > 1 && random_->below(2) == 0;
       for (std::size_t row = 0; row < cells.size(); ++row) {
@@ -241,7 +247,7 @@ class BinaryFinder final : public Finder {
       }
       Candidate* candidate =
           consider(best_cut(2), last_left, missing_first ? Missing::first : Missing::second);
-      if (candidate && drawn.levels) candidate->threshold = settled_threshold(drawn);
+      if (candidate != nullptr && by_value) draw_threshold(*candidate);
       return;
     }
 

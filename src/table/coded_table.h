@@ -24,6 +24,11 @@ class CodedTable {
   /// The `deleted` rows add no values. `keep_all_values` is as in `Levels::of_values`.
   CodedTable(const Table& table, RowIds deleted, bool keep_all_values, Team& team);
 
+  /// For random cuts.
+  void add_rulers() {
+    for (Levels& levels : levels_) levels.add_ruler();
+  }
+
   std::size_t rows() const { return source_.rows(); }
   std::size_t live_rows() const { return rows() - deleted_.size(); }
   std::size_t width() const { return levels_.size(); }
