@@ -31,7 +31,7 @@ std::string classes_text(const Score& score) {
   const Metrics& metrics = score.metrics;
   if (metrics.classes.empty()) return "";
   const auto share = [](double value) { return figures_of(Task::classification)[0].format(value); };
-  std::vector<TextRow> classes{{"class", "rows", "precision", "recall", "F1", "ROC AUC"}};
+  std::vector<TextRow> classes{{"class", "support", "precision", "recall", "F1", "ROC AUC"}};
   std::vector<TextRow> confusion{{"actual \\ predicted"}};
   for (std::size_t index = 0; index < metrics.classes.size(); ++index) {
     const ClassMetrics& one = metrics.classes[index];

@@ -24,7 +24,7 @@ class Swaps {
   static std::size_t bytes_per_row(const Schema& schema, std::size_t repeats);
 
   void begin_block(std::span<const std::size_t> rows);
-  void add_tree(std::size_t tree);
+  void add_tree(std::size_t index);
 
   /// Rows count from the start of the block. These are sums over the trees that speak for the row.
   double trees(std::size_t row) const { return trees_[row]; }

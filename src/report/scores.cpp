@@ -30,6 +30,11 @@ std::string three_decimals(double value) {
   return figures_of(Task::classification).front().format(value);
 }
 
+bool is_weighted(const Score& score) {
+  const std::vector<double>& weights = score.outcomes.weights;
+  return std::any_of(weights.begin(), weights.end(), [](double weight) { return weight != 1; });
+}
+
 std::string figures_card(const Evaluation& evaluation) {
   const Score& score = evaluation.leading();
   std::vector<Cells> rows{
@@ -53,7 +58,8 @@ std::string figures_card(const Evaluation& evaluation) {
 }
 
 std::string classes_card(const Score& score, std::string_view width) {
-  std::vector<Cells> rows{{"Class", "Rows", "Precision", "Recall", "F1", "ROC AUC"}};
+  std::vector<Cells> rows{
+      {"Class", is_weighted(score) ? "Weight" : "Rows", "Precision", "Recall", "F1", "ROC AUC"}};
   for (std::size_t index = 0; index < score.metrics.classes.size(); ++index) {
     const ClassMetrics& one = score.metrics.classes[index];
     rows.push_back({name_html(score.outcomes.target.categories[index], 28), count_text(one.support),
