@@ -49,8 +49,8 @@ Words TextCells::merge(std::span<const RowRun> runs, std::vector<std::int32_t>& 
       sightings.push_back({by_worker[worker].first_line(word), worker, word});
     }
   }
-  std::stable_sort(sightings.begin(), sightings.end(),
-                   [](const Sighting& a, const Sighting& b) { return a.line < b.line; });
+  std::sort(sightings.begin(), sightings.end(),
+            [](const Sighting& a, const Sighting& b) { return a.line < b.line; });
   Words merged;
   for (const auto [line, worker, word] : sightings) {
     new_code[worker][word] =

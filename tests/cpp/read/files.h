@@ -71,8 +71,8 @@ inline std::string refusal(const std::string& bytes, const ReadOptions& options 
 }
 
 template <class... Parts>
-auto Mentions(Parts... parts) {
-  return testing::AllOf(testing::HasSubstr(parts)...);
+auto Mentions(const Parts&... parts) {
+  return testing::AllOf(testing::HasSubstr(std::string(parts))...);
 }
 
 inline std::string repeated(const std::string& text, std::size_t times) {
