@@ -5,8 +5,7 @@
 
 Each line of a .jsonl file is one result. A tree is given by its `leaves` and `size`, its `tests` as
 sorted [depth, column, threshold], and what it predicts for the training rows: `outputs` has the
-distinct predictions (probabilities by sorted class, or a value), and `rows` indexes them. Where
-the probabilities depend on ties, `labels` has the predicted classes instead.
+distinct predictions (probabilities by sorted class, or a value), and `rows` indexes them.
 """
 
 import json
@@ -114,7 +113,6 @@ def sklearn_tree(table, parameters, seed):
             [int(depths[n]) - 1, X.columns[nodes.feature[n]], float(f"{nodes.threshold[n]:.7g}")]
             for n in np.flatnonzero(nodes.feature >= 0)
         ),
-        "labels": model.predict(X).tolist(),
         "path": [[float(f"{x:.9g}") for x in part] for part in (path.ccp_alphas, path.impurities)],
     } | packed(model.predict(X) if table in REGRESSION else model.predict_proba(X))
 
@@ -127,11 +125,7 @@ def sklearn_results(_):
             parameters = {"criterion": criterion} | limit
             first, *others = (sklearn_tree(table, parameters, seed) for seed in range(20))
             agreed = {k: v for k, v in first.items() if all(other[k] == v for other in others)}
-            if {"leaves", "labels"} <= agreed.keys():
-                for needless in (
-                    ["labels"] if {"outputs", "rows"} <= agreed.keys() else ["outputs", "rows"]
-                ):
-                    agreed.pop(needless, None)
+            if {"leaves", "outputs", "rows"} <= agreed.keys():
                 program = f"scikit-learn {sklearn.__version__}"
                 yield {"table": table, "parameters": parameters, "program": program} | agreed
 

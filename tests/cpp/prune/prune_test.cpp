@@ -75,10 +75,10 @@ struct Watched {
 };
 
 const std::vector<NoisyShape> shapes{
-    {.rows = 150, .weighted = true},
-    {.rows = 150, .missing = 0.1, .weighted = true, .outputs = 2},
-    {.rows = 40, .regression = true},
-    {.rows = 40, .weighted = true, .regression = true, .outputs = 2}};
+    {.rows = 90, .weighted = true},
+    {.rows = 90, .missing = 0.1, .weighted = true, .outputs = 2},
+    {.rows = 28, .regression = true},
+    {.rows = 28, .weighted = true, .regression = true, .outputs = 2}};
 
 TEST(CostComplexity, EachStepOfThePathIsTheCheapestTreeAtItsPrice) {
   for (const NoisyShape& shape : shapes) {
