@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
 from suites import Case, Data
 
 
@@ -227,6 +228,7 @@ class Onnx(Sklearn):
 
     def fit(self) -> Any:
         import onnxruntime
+
         from onnx_forest import to_onnx
 
         graph = to_onnx(super().fit())

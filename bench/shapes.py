@@ -1,6 +1,7 @@
 """Generated tables of unusual shapes, which weald is not tuned to."""
 
 import numpy as np
+
 from workloads import Table, Workload
 
 LEVELS = 1000

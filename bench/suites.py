@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+
 from shapes import SHAPES
 from timing import THREADS
 from workloads import WORKLOADS, load

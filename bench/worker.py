@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
 from contenders import CONTENDERS, Contender, UnsupportedError
 from suites import SUITES, Case, Data
 from timing import BUDGET_SECONDS, MOST_RUNS, clock, measure, peak_memory
