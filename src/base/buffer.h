@@ -28,13 +28,15 @@ class Buffer {
  private:
   static constexpr std::size_t cache_line = 64;
   static constexpr std::size_t huge_page = std::size_t{2} << 20;
+  /// In a smaller buffer, whole huge pages would waste too much.
+  static constexpr std::size_t least_huge = 3 * huge_page;
 
   struct Free {
     void operator()(T* data) const { std::free(data); }
   };
 
   [[gnu::noinline]] void allocate(std::size_t size) {
-    const std::size_t alignment = size * sizeof(T) >= huge_page ? huge_page : cache_line;
+    const std::size_t alignment = size * sizeof(T) >= least_huge ? huge_page : cache_line;
     const std::size_t bytes = (size * sizeof(T) + alignment - 1) / alignment * alignment;
     data_.reset();
     capacity_ = 0;

@@ -42,11 +42,13 @@ Grower::Grower(const Training& training, Team& team)
                               !recipe_.monotonic.empty()) {}
 
 std::pair<Bud, TreeTotals> Grower::plant(std::span<const double> weights) {
-  NodeRows rows = pool_.allocate(weights.size());
+  // The loop writes one place past the last row that it keeps.
+  const auto is_kept = [](double weight) { return weight > 0; };
+  NodeRows rows = pool_.allocate(std::count_if(weights.begin(), weights.end(), is_kept) + 1);
   rows.size = 0;
   for (const std::uint32_t row : training_.targets.order) {
     rows.rows[rows.size] = row;
-    rows.size += weights[row] > 0 ? 1 : 0;
+    rows.size += is_kept(weights[row]) ? 1 : 0;
   }
   const Targets::Output& output = training_.targets.outputs.front();
   TreeTotals totals{rows.size, 0, true};

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include "base/team.h"
@@ -71,6 +72,16 @@ class BlockWalk {
 
   void run(std::size_t size) {
     walks_.run(forest_, block_.has_missing(), size);
+    switch (forest_.dense_slots) {
+      case 1: return finish(size, std::integral_constant<std::size_t, 1>());
+      case 2: return finish(size, std::integral_constant<std::size_t, 2>());
+      default: return finish(size, forest_.dense_slots);
+    }
+  }
+
+  /// The usual counts of slots come as constants, so that their loops vanish.
+  template <class Count>
+  void finish(std::size_t size, Count dense_slots) {
     const Sink sink = sink_;
     const auto* nodes = forest_.nodes.data();
     const auto* trees = forest_.trees.data();
@@ -81,8 +92,9 @@ class BlockWalk {
       if constexpr (Sink::adds_leaves) {
         if (nodes[place].key >= Forest::first_leaf_key) [[likely]] {
           const std::size_t number = nodes[place].key - Forest::first_leaf_key;
-          const double* values = trees[index].values;
-          values != nullptr ? sink.add(row, 0, values[number]) : sink.add(row, number, 1);
+          const double* values = trees[index].values.data() + number * dense_slots;
+          for (std::size_t slot = 0; slot < dense_slots; ++slot) sink.add(row, slot, values[slot]);
+          if (dense_slots == 0) sink.add(row, number, 1);
           continue;
         }
       }

@@ -17,7 +17,7 @@ class Lockstep {
   /// Enough to cover the latency of a step; more only spill from the registers.
   static constexpr std::size_t abreast = 12;
   /// A stopped walk wastes half of these, and dropping it costs about one.
-  static constexpr int steps = 6;
+  static constexpr std::size_t usual_steps = 6;
 
  public:
   using Key = typename Forest::Key;
@@ -32,13 +32,13 @@ class Lockstep {
     const Key mask = (has_missing ? 2 * forest.mirror : forest.mirror) - 1;
     const int shift = forest.distance_shift;
     if (forest.subset_flag == 0) {
-      return run(forest.nodes.data(), count, [=](const Node& node, const Key* row) {
+      return run(forest, count, [=](const Node& node, const Key* row) {
         return (node.link >> shift) + is_below(node.key, row[node.link & mask]);
       });
     }
     const Key flag = forest.subset_flag;
     const std::uint8_t* bits = forest.subset_bits.data();
-    run(forest.nodes.data(), count, [=](const Node& node, const Key* row) {
+    run(forest, count, [=](const Node& node, const Key* row) {
       const Key key = row[node.link & mask];
       const Key if_subset = Key{0} - ((node.link & flag) != 0 ? 1 : 0);
       const Key bit = (node.key + key) & if_subset;
@@ -57,7 +57,11 @@ class Lockstep {
 
   /// `step` gives the distance from a node to the row's next.
   template <class Step>
-  [[gnu::noinline]] void run(const Node* nodes, std::size_t count, Step step) {
+  [[gnu::noinline]] void run(const Forest& forest, std::size_t count, Step step) {
+    const Node* nodes = forest.nodes.data();
+    // Shallow trees are done in one pass of just enough steps.
+    const bool one_pass = forest.shallow_depth > 0 && forest.shallow_depth < 2 * usual_steps;
+    const std::size_t steps = one_pass ? forest.shallow_depth : usual_steps;
     places[capacity] = Forest::standstill;
     rows[capacity] = rows[0];
     std::array<std::uint32_t, capacity + abreast> walking;
@@ -73,7 +77,7 @@ class Lockstep {
           row[i] = rows[walking[first + i]];
         }
 #pragma GCC unroll 1
-        for (int taken = 0; taken < steps; ++taken) {
+        for (std::size_t taken = 0; taken < steps; ++taken) {
 #pragma GCC unroll 16
           for (std::size_t i = 0; i < abreast; ++i) at[i] += step(nodes[at[i]], row[i]);
         }
@@ -83,6 +87,7 @@ class Lockstep {
           __builtin_prefetch(nodes + at[i]);
         }
       }
+      if (one_pass) return;
       std::size_t kept = 0;
       for (std::size_t i = 0; i < count; ++i) {
         const std::uint32_t walk = walking[kept] = walking[i];

@@ -9,6 +9,10 @@ namespace {
 
 // Subsets of more categories take too much memory as bits, and are left to the plain walk.
 constexpr std::size_t most_packed_categories = 2048;
+// Adding so few numbers is quicker than asking which of them are 0.
+constexpr std::size_t most_dense_slots = 4;
+// Measuring the depth of trees this small costs nothing.
+constexpr std::size_t most_shallow_nodes = 512;
 
 bool has_categories(const Schema& schema) {
   return std::any_of(schema.features.begin(), schema.features.end(),
@@ -50,6 +54,7 @@ template <class Real>
 PackedForest<Real>::PackedForest(const Model& model, Team& team)
     : mirror(Key{1} << feature_bits(model.schema)),
       distance_shift(low_link_bits(model.schema)),
+      dense_slots(model.schema.slots() <= most_dense_slots ? model.schema.slots() : 0),
       trees(model.trees.size()) {
   const Schema& schema = model.schema;
   if (has_categories(schema)) subset_flag = 2 * mirror;
@@ -61,32 +66,27 @@ PackedForest<Real>::PackedForest(const Model& model, Team& team)
     first_byte[index + 1] = first_byte[index] + (subset_flag != 0 ? subset_bytes(schema, tree) : 0);
   }
   nodes.reserve(first_node.back())[standstill] = {stop_key, 0};
-  const bool has_values = schema.task() == Task::regression && schema.slots() == 1;
-  if (has_values) values_.reserve(first_node.back() / 2 + trees.size());
+  const bool has_classes = schema.task() == Task::classification;
   bytes_per_tree = first_node.back() * sizeof(Node) / trees.size();
+  const auto is_small = [](const Tree& tree) { return tree.size() < most_shallow_nodes; };
+  if (std::all_of(model.trees.begin(), model.trees.end(), is_small)) {
+    for (const Tree& tree : model.trees)
+      shallow_depth = std::max(shallow_depth, shape_of(tree).depth);
+  }
   const bool subsets_fit = first_byte.back() < stop_key / 8 - most_packed_categories;
   subset_bits.resize(subsets_fit ? first_byte.back() + 1 : 1);
 
   team.for_each(trees.size(), [&](std::size_t index, std::size_t) {
     const Tree& tree = model.trees[index];
     Node* packed = nodes.data() + first_node[index];
-    // A tree of binary splits has one leaf more than it has splits.
-    double* values = has_values ? values_.data() + first_node[index] / 2 + index : nullptr;
-    const std::size_t most_values = std::min<std::size_t>(tree.size() / 2 + 1, ~first_leaf_key);
-    Key value_count = 0;
+    std::vector<double> values(has_classes ? dense_slots * dense_slots : 0);
+    for (std::size_t one = 0; one < values.size(); one += dense_slots + 1) values[one] = 1;
+    if (!has_classes) values.reserve((tree.size() / 2 + 1) * dense_slots);
     std::size_t next_byte = first_byte[index];
     bool is_binary_on_missing = true;
     for (NodeId id = 0; id < tree.size(); ++id) {
       if (Entry scratch; tree.is_leaf(id)) {
-        const auto entries = tree.leaf(id, scratch).entries;
-        packed[id] = {stop_key, 0};
-        if (entries.size() != 1) continue;
-        if (has_values && value_count < most_values) {
-          values[value_count] = entries.front().value;
-          packed[id].key = first_leaf_key + value_count++;
-        } else if (!has_values && entries.front().value == 1) {
-          packed[id].key = first_leaf_key + entries.front().slot;
-        }
+        packed[id] = {leaf_key(tree.leaf(id, scratch), has_classes, values), 0};
         continue;
       }
       const Split split = tree.split(id);
@@ -106,8 +106,21 @@ PackedForest<Real>::PackedForest(const Model& model, Team& team)
         packed[id] = {stop_key, 0};
       }
     }
-    trees[index] = {first_node[index], tree.size(), values, is_binary_on_missing};
+    trees[index] = {first_node[index], tree.size(), std::move(values), is_binary_on_missing};
   });
+}
+
+template <class Real>
+auto PackedForest<Real>::leaf_key(const Summary& leaf, bool has_classes,
+                                  std::vector<double>& values) const -> Key {
+  if (has_classes && leaf.entries.size() == 1 && leaf.entries.front().value == 1) {
+    return first_leaf_key + leaf.entries.front().slot;
+  }
+  const std::size_t start = values.size();
+  if (dense_slots == 0 || start >= static_cast<Key>(~first_leaf_key)) return stop_key;
+  for (std::size_t slot = 0; slot < dense_slots; ++slot) values.push_back(0);
+  for (const Entry& entry : leaf.entries) values[start + entry.slot] = entry.value;
+  return first_leaf_key + static_cast<Key>(start) / static_cast<Key>(dense_slots);
 }
 
 template struct PackedForest<float>;

@@ -27,14 +27,15 @@ struct PackedForest {
     Key link;  ///< From the top: how far on the first child is, is-subset, is-mirror, the feature.
   };
   static constexpr Key stop_key = Keys<Real>::missing;
-  /// A simple leaf's key is this plus its class, or plus the index of its value in its tree's.
+  /// A leaf's key is this plus its row in its tree's `values`; or, in a model with too many slots
+  /// for those, plus its class if it has only one. Other leaves are left to the plain walk.
   static constexpr Key first_leaf_key = stop_key + 1;
   /// A place in `nodes` that walks can start from, to be left to the plain walk at the root.
   static constexpr std::size_t standstill = 0;
 
   struct PackedTree {
     std::size_t root = 0, size = 0;
-    const double* values = nullptr;    ///< Of its simple leaves, if the model predicts one number.
+    std::vector<double> values;  ///< `dense_slots` for each row. Pure leaves share the first rows.
     bool is_binary_on_missing = true;  ///< Whether missing cells always take one of two branches.
   };
 
@@ -46,15 +47,17 @@ struct PackedForest {
   Key mirror;
   Key subset_flag = 0;  ///< 0 if the model has no categorical features.
   int distance_shift;
+  std::size_t dense_slots;  ///< The model's slots if there are few, else 0.
 
   Buffer<Node> nodes;
   std::vector<PackedTree> trees;
   std::size_t bytes_per_tree;
+  std::size_t shallow_depth = 0;  ///< That of the deepest tree if all are small, else 0.
   /// For each subset, the branch of each category and then of a missing cell.
   std::vector<std::uint8_t> subset_bits;
 
  private:
-  Buffer<double> values_;
+  Key leaf_key(const Summary& leaf, bool has_classes, std::vector<double>& values) const;
 };
 
 }  // namespace weald
