@@ -328,5 +328,15 @@ TEST(Monotonic, PredictionsNeverMoveTheWrongWay) {
   }
 }
 
+TEST(Monotonic, MissingValuesMayLieOnEitherSideOfTheOthers) {
+  const Table x = number_table({{0, 0, 0, absent, absent}});
+  for (const int direction : {1, -1}) {
+    Options options = whole_cart();
+    options.monotonic = {direction};
+    const Cells y = {5, 5, 5, 1, 1};
+    EXPECT_EQ(predict(train(with_values(x, y), options), x).values, y) << direction;
+  }
+}
+
 }  // namespace
 }  // namespace weald::samples

@@ -100,6 +100,34 @@ TEST(HardInputs, ShiftingOrScalingTheTargetChangesNoSplit) {
   }
 }
 
+TEST(HardInputs, ScalingTheWeightsChangesNoSplit) {
+  for (const Criterion criterion :
+       {Criterion::gini, Criterion::entropy, Criterion::squared_error}) {
+    const std::size_t classes = criterion == Criterion::squared_error ? 0 : 3;
+    Dataset data = random_dataset({.rows = 200, .classes = classes}, 2);
+    Options options = whole_cart();
+    options.criterion = criterion;
+    const auto usual = tests_of(train(data, options));
+    for (const double weight : {1e-200, 1e-120, 1e-30, 0.1, 7.0, 1e30, 1e120, 1e200}) {
+      data.weights.assign(data.rows(), weight);
+      EXPECT_TRUE(tests_of(train(data, options)) == usual) << name_of(criterion) << ' ' << weight;
+    }
+  }
+}
+
+TEST(HardInputs, LightRowsBesideAHeavyOneAreStillFitted) {
+  const Table x = number_table({cells_of(100, [](std::size_t row) { return row; })});
+  const Cells y = cells_of(100, [](std::size_t row) { return row / 3 % 2; });
+  for (const double heavy : {5e8, 1e18}) {
+    for (Dataset data : {with_classes(x, y), with_values(x, y)}) {
+      SCOPED_TRACE(testing::Message() << heavy << ", task " << int(data.task()));
+      data.weights.assign(100, 1);
+      data.weights[0] = heavy;
+      expect_exact_fit(data);
+    }
+  }
+}
+
 TEST(HardInputs, NothingToLearnGivesOneLeaf) {
   const Table x = number_table({{1, 2, 3}});
   expect_exact_fit(with_values(x, {0.1, 0.1, 0.1}), 1);

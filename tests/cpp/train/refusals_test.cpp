@@ -109,6 +109,12 @@ TEST(Refusals, NameTheRowWithABadTarget) {
   expect_data_error(with_values(number_table({Cells()}), {}), "no rows");
 }
 
+TEST(Refusals, AMissingClassIsFoundBeforeClassesAreWeighed) {
+  const Dataset data = with_classes(number_table({{1, 2, 3}}), {0, absent, 1});
+  expect_data_error(data, "row 2", {.balance = Balance::table});
+  expect_data_error(data, "row 2", {.class_weights = {{{"c0", 2}}}});
+}
+
 struct Cancelled {};
 
 TEST(Cancelling, StopsInsideOneLongTree) {

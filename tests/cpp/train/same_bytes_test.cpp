@@ -90,7 +90,7 @@ std::string bytes_of_trees(Model model) {
 TEST(SameBytes, ForAWeightOfZeroAndADeletedRow) {
   on_every_algorithm([](const Options& options, TableShape shape) {
     shape.rows = 400;
-    shape.categories = {3, 20};
+    shape.categories = {3, 100};
     Dataset data = random_dataset(shape, 3);
     std::vector<std::size_t> kept;
     data.weights = cells_of(shape.rows, [&](std::size_t row) {
