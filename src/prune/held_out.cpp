@@ -27,11 +27,12 @@ std::vector<std::size_t> rows_to_deal(const PruneJob& job) {
     if (job.weights[row] > 0) rows.push_back(row);
   }
   Random(derive_seed(job.seed, shuffle_stream)).shuffle(std::span(rows));
-  if (job.schema.task() == Task::classification) {
-    const std::vector<double> classes = job.data.targets[0].to_vector();
-    std::stable_sort(rows.begin(), rows.end(),
-                     [&](std::size_t a, std::size_t b) { return classes[a] < classes[b]; });
-  }
+  if (job.schema.task() == Task::regression) return rows;
+  const Column& target = job.data.targets[0];
+  std::vector<std::vector<std::size_t>> by_class(target.field().categories.size());
+  for (const std::size_t row : rows) by_class[static_cast<std::size_t>(target[row])].push_back(row);
+  rows.clear();
+  for (const auto& group : by_class) rows.insert(rows.end(), group.begin(), group.end());
   return rows;
 }
 

@@ -115,7 +115,8 @@ class Pruner {
     frame.height = rows_.height();
     frame.next = 0;
     rows_.divide(range, tree_.split(places_[id].source), frame.fork);
-    if ((work_ += range.size()) >= portions_between_checkpoints) {
+    work_ += range.size();
+    if (work_ >= portions_between_checkpoints) {
       work_ = 0;
       team_.checkpoint();
     }

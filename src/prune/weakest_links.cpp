@@ -80,8 +80,9 @@ WeakestLinks::WeakestLinks(const GrownTree& grown, const Savings& savings, doubl
 std::vector<Link> WeakestLinks::in_order() const {
   std::vector<Link> links = links_;
   std::erase_if(links, [](const Link& link) { return link.leaves == 0; });
-  std::stable_sort(links.begin(), links.end(),
-                   [](const Link& a, const Link& b) { return a.alpha() < b.alpha(); });
+  std::sort(links.begin(), links.end(), [](const Link& a, const Link& b) {
+    return std::pair(a.alpha(), a.leaves) < std::pair(b.alpha(), b.leaves);
+  });
   return links;
 }
 
