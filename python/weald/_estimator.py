@@ -145,7 +145,7 @@ class Estimator(CommonParameters, ViewingMixin, ExplainingMixin, BaseEstimator):
         """A fitted estimator for a model, with the parameters that it was trained by."""
         classes = classes or classes_of(model)
         found = parameters_of(model, classes) | overrides
-        own = (parameter.name for parameter in fields(cls))  # type: ignore[arg-type]
+        own = (parameter.name for parameter in fields(cls))
         estimator = cls(**{name: found[name] for name in own if name in found})
         estimator._adopt(model, classes)
         return estimator

@@ -158,7 +158,7 @@ def read_weights(sample_weight: Any, rows: int) -> AnyArray | None:
     if weights.shape != (rows,):
         error = ValueError if weights.ndim else TypeError
         raise error(f"sample_weight has the shape {weights.shape}, but X has {rows} rows")
-    return np.require(weights, requirements="CA")
+    return np.require(weights, requirements=["C", "A"])
 
 
 @dataclass

@@ -1,0 +1,324 @@
+"""Forests for Dask DataFrames and arrays, trained on the current `Client`'s workers.
+
+    from weald.dask import RandomForestClassifier
+    table = dask.dataframe.read_parquet("trips/")
+    model = RandomForestClassifier().fit(table.drop(columns="late"), table["late"])
+    model.predict(table)  # Lazy.
+
+Input that is not a Dask collection is handled in this process, as by `weald`'s own estimators.
+"""
+
+import logging
+import sys
+from dataclasses import replace
+from itertools import accumulate, cycle
+from typing import Any, Self
+
+try:
+    import dask
+    import dask.array
+    import dask.dataframe
+    import distributed
+except ImportError as error:
+    raise ImportError("weald.dask needs Dask: pip install 'weald[dask]'") from error
+import numpy as np
+
+from weald import _core, _ensembles, _tasks
+from weald._columns import AnyArray
+from weald._docs import documented
+from weald._estimator import Classifier, parameters
+from weald._labels import Targets, label_metadata
+from weald._notices import ProgressBar, warn
+from weald._plan import Plan, Planner, Worker
+from weald._settings import Settings
+from weald._survey import Layout, agree, survey
+
+__all__ = [
+    "ExtraTreesClassifier",
+    "ExtraTreesRegressor",
+    "Plan",
+    "RandomForestClassifier",
+    "RandomForestRegressor",
+]
+
+_logger = logging.getLogger(__name__)
+
+
+def _client() -> Any:
+    try:
+        return distributed.get_client()
+    except ValueError:
+        raise ValueError("weald.dask needs a cluster: make a dask.distributed.Client") from None
+
+
+def _workers(client: Any) -> list[Worker]:
+    client.wait_for_workers(1)
+    return [
+        Worker(address, about["nthreads"], about["memory_limit"] or distributed.system.MEMORY_LIMIT)
+        for address, about in sorted(client.scheduler_info(n_workers=-1)["workers"].items())
+    ]
+
+
+def _whole_rows(collection: Any) -> Any:
+    is_matrix = isinstance(collection, dask.array.Array) and collection.ndim == 2
+    return collection.rechunk({1: -1}) if is_matrix and collection.numblocks[1] > 1 else collection
+
+
+def _partitions(X: Any, y: Any, sample_weight: Any) -> list[tuple[Any, Any, Any]]:
+    """The delayed partitions of the three, side by side."""
+
+    def split(name: str, collection: Any) -> list[Any]:
+        if not dask.is_dask_collection(collection):
+            raise TypeError(f"X is a Dask collection, so {name} must be one too")
+        arrays = isinstance(X, dask.array.Array) and isinstance(collection, dask.array.Array)
+        if arrays and collection.shape[0] == X.shape[0]:
+            collection = collection.rechunk({0: X.chunks[0]})
+        # Optimised apart, X and y would each read the files, and might be partitioned differently.
+        parts = _whole_rows(collection).to_delayed(optimize_graph=False)
+        return list(parts.ravel() if isinstance(parts, np.ndarray) else parts)
+
+    features, targets = split("X", X), split("y", y)
+    weights = (
+        [None] * len(features) if sample_weight is None else split("sample_weight", sample_weight)
+    )
+    for name, parts in ("y", targets), ("sample_weight", weights):
+        if len(parts) != len(features):
+            raise ValueError(
+                f"X has {len(features)} partitions, but {name} has {len(parts)}: take both from one"
+                " collection"
+            )
+    return list(zip(features, targets, weights, strict=True))
+
+
+def _opaque(value: Any) -> Any:
+    """One node of the graph, which Dask neither looks into nor copies for each task."""
+    return dask.delayed(value, traverse=False)
+
+
+def _grow_on_replicas(
+    client: Any, table: Any, layout: Layout, orders: list[_tasks.Order], workers: list[Worker]
+) -> list[Any]:
+    # Left alone, the scheduler would keep the tasks where the table already is.
+    return [
+        client.submit(
+            _tasks.grow,
+            table,
+            layout,
+            order,
+            pure=False,
+            workers=[worker.address],
+            allow_other_workers=True,
+        )
+        for order, worker in zip(orders, cycle(workers))
+    ]
+
+
+def _grow_on_samples(
+    client: Any,
+    parts: dict[int, Any],
+    layout: Layout,
+    orders: list[_tasks.Order],
+    record: np.dtype[Any],
+) -> Any:
+    """Shuffles the rows of the encoded partitions into a sample for each order."""
+    count, seed = len(orders), orders[0].settings["seed"]
+    first_rows = [0, *accumulate(layout.partition_rows)]
+    deal, grow, shared = dask.delayed(_tasks.deal), dask.delayed(_tasks.grow), _opaque(layout)
+    dealt = [deal(part, record, first_rows[number], count, seed) for number, part in parts.items()]
+    meta = _tasks.frame_of(np.empty(0, record), np.empty(0, np.int64))
+    frame = dask.dataframe.from_delayed(dealt, meta=meta, verify_meta=False)
+    samples = frame.set_index(_tasks.SAMPLE, divisions=list(range(count + 1))).to_delayed()
+    paired = zip(samples, orders, strict=True)
+    return client.compute([grow(rows, shared, _opaque(order), record) for rows, order in paired])
+
+
+@parameters
+class ClusterForest(_ensembles.Ensemble):
+    strategy: str = "auto"
+    sample_rows: int | None = None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Trains on the cluster. `plan_` then tells how the work was shared out.
+
+        `X`, `y` and `sample_weight` are Dask collections with the same partitions.
+        """
+        if not dask.is_dask_collection(X):
+            return super().fit(X, y, sample_weight)
+        self._check_parameters()
+        grown = self._trees_to_keep()
+        if grown == self.n_estimators:
+            return self
+        client = _client()
+        partitions = _partitions(X, y, sample_weight)
+        layout = self._layout(client, partitions, grown)
+        settings = self._settings_after(grown, layout.classes)
+        _core.check_settings(settings, layout.schema, layout.rows)
+        workers = _workers(client)
+        plan = Planner(layout, settings, workers).plan(self.strategy, self.sample_rows)
+        self._announce(plan)
+
+        shared, encode = _opaque(layout), dask.delayed(_tasks.encode)
+        parts = {
+            number: encode(*partition, shared, number)
+            for number, partition in enumerate(partitions)
+            if layout.partition_rows[number]
+        }
+        orders = self._orders(plan, layout, settings)
+        if plan.strategy == "replicate":
+            table = client.compute(dask.delayed(_tasks.concatenate)(*parts.values()))
+            futures = _grow_on_replicas(client, table, layout, orders, workers)
+        else:
+            record = _tasks.record_type(layout, weighted=sample_weight is not None)
+            futures = _grow_on_samples(client, parts, layout, orders, record)
+
+        model = self._collect(client, futures)
+        model = _core.merge([self._model, model]) if grown else model
+        unseen = None
+        if self.oob_score:
+            sent = client.scatter(model, hash=False)
+            unseen = client.submit(_tasks.out_of_bag, table, layout, sent, pure=False).result()
+        self._adopt(model, layout.classes)
+        self.plan_ = plan
+        if unseen:
+            self._score_out_of_bag(*unseen)
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """For a Dask collection, a lazy one with the same partitions."""
+        if not dask.is_dask_collection(X):
+            return super().predict(X)
+        names = [field.name for field in self._fitted_model().schema.targets]
+        return self._predict_lazily(X, None, names)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy, or R² for a regressor, summed up partition by partition."""
+        if not dask.is_dask_collection(X):
+            return float(super().score(X, y, sample_weight))
+        model, sums = self._on_workers(), dask.delayed(_tasks.score_sums)
+        parts = [sums(*part, model, self._classifies) for part in _partitions(X, y, sample_weight)]
+        found = [part for part in _client().compute(parts, sync=True) if len(part)]
+        if not found:
+            raise ValueError("X has no rows with any weight")
+        weights, losses, means, spreads = np.concatenate(found).swapaxes(0, 1)
+        if self._classifies:
+            return float(1 - losses.sum() / weights.sum())
+        between = weights * (means - np.average(means, axis=0, weights=weights)) ** 2
+        loss, spread = losses.sum(axis=0), (spreads + between).sum(axis=0)
+        unexplained = np.divide(loss, spread, out=np.sign(loss), where=spread > 0)
+        return float(np.mean(1 - unexplained))
+
+    def _layout(self, client: Any, partitions: list[tuple[Any, Any, Any]], grown: int) -> Layout:
+        look = dask.delayed(survey)
+        reading = _opaque((self._classifies, self.categorical_features, self._monotonic()))
+        surveys = [look(X, y, reading) for X, y, _ in partitions]
+        layout = agree(client.compute(surveys, sync=True))
+        if not grown:
+            return layout
+        if layout.classes and self._classes:
+            codes = [np.arange(0)] * len(layout.classes)
+            found = Targets([], codes, layout.classes).recoded(self._classes)
+            self._check_no_new_classes(found.classes)
+        return replace(layout, schema=self._model.schema, classes=self._classes)
+
+    def _announce(self, plan: Plan) -> None:
+        if plan.strategy == "sample" and self.oob_score:
+            raise ValueError(f"oob_score needs strategy='replicate', but here {plan}")
+        _logger.info("%s", plan)
+        if plan.strategy == "sample" and self.strategy == "auto" and self.sample_rows is None:
+            warn(f"the table does not fit a worker, so {plan}; strategy='sample' accepts this")
+        elif self.verbose:
+            print(plan, file=sys.stderr)
+
+    def _orders(self, plan: Plan, layout: Layout, settings: Settings) -> list[_tasks.Order]:
+        firsts = accumulate(plan.trees, initial=settings.get("first_tree", 0))
+        metadata, threads = label_metadata(layout.classes), self._threads()
+        return [
+            _tasks.Order(settings | {"first_tree": first, "trees": trees}, metadata, threads)
+            for first, trees in zip(firsts, plan.trees, strict=False)
+        ]
+
+    def _collect(self, client: Any, futures: list[Any]) -> _core.Model:
+        """Takes each task's trees off the cluster as soon as they are grown, and merges them."""
+        place_of = {future.key: place for place, future in enumerate(futures)}
+        files: dict[int, AnyArray] = {}
+        bar = ProgressBar("training") if self.verbose else None
+        try:
+            for future in distributed.as_completed(futures):
+                files[place_of[future.key]] = future.result()
+                future.release()
+                if bar:
+                    bar.update("training", len(files) / len(futures))
+        finally:
+            client.cancel([future for future in futures if place_of[future.key] not in files])
+            if bar:
+                bar.close(len(files) == len(futures))
+        return _core.merge_bytes([files[place] for place in sorted(files)], _core.Runner())
+
+    def _on_workers(self) -> Any:
+        """The model as a future. It is sent on first use, and again only if all copies are lost."""
+        model, client = self._fitted_model(), _client()
+        sent = self._cache.get("sent")
+        if sent is None or sent.client is not client or sent.status != "finished":
+            predicting = _tasks.Predicting(model, self._classes, type(self).__name__)
+            sent = self._cache["sent"] = client.scatter(predicting, broadcast=True, hash=False)
+        return sent
+
+    def _predict_lazily(self, X: Any, output: int | None, names: list[Any]) -> Any:
+        is_array = isinstance(X, dask.array.Array)
+        X = _whole_rows(X)
+        # Trying no rows here finds a missing column at once, and gives the result's types.
+        no_rows = (
+            np.empty((0, *X.shape[1:]), X.dtype) if is_array else dask.dataframe.utils.make_meta(X)
+        )
+        here = _tasks.Predicting(self._fitted_model(), self._classes, type(self).__name__)
+        meta = _tasks.predict(no_rows, here, output, names)
+        arguments = self._on_workers(), output, names
+        if not is_array:
+            return X.map_partitions(_tasks.predict, *arguments, meta=meta, enforce_metadata=False)
+        if meta.ndim == 1:
+            return X.map_blocks(_tasks.predict, *arguments, meta=meta, drop_axis=1)
+        return X.map_blocks(
+            _tasks.predict, *arguments, meta=meta, chunks=(X.chunks[0], (len(names),))
+        )
+
+
+class ClusterClassifier(ClusterForest, Classifier):
+    def predict_proba(self, X: Any) -> Any:
+        """For a Dask collection, a lazy one with a column for each class; a list of those for
+        several outputs."""
+        if not dask.is_dask_collection(X):
+            return super().predict_proba(X)
+        self._fitted_model()
+        shares = [
+            self._predict_lazily(X, output, classes.tolist())
+            for output, classes in enumerate(self._classes or ())
+        ]
+        return shares[0] if len(shares) == 1 else shares
+
+
+@documented
+@parameters
+class RandomForestClassifier(ClusterClassifier, _ensembles.RandomForestClassifier):
+    """`weald.RandomForestClassifier` on a Dask cluster."""
+
+
+@documented
+@parameters
+class RandomForestRegressor(ClusterForest, _ensembles.RandomForestRegressor):
+    """`weald.RandomForestRegressor` on a Dask cluster."""
+
+
+@documented
+@parameters
+class ExtraTreesClassifier(ClusterClassifier, _ensembles.ExtraTreesClassifier):
+    """`weald.ExtraTreesClassifier` on a Dask cluster."""
+
+    bootstrap: bool = False
+
+
+@documented
+@parameters
+class ExtraTreesRegressor(ClusterForest, _ensembles.ExtraTreesRegressor):
+    """`weald.ExtraTreesRegressor` on a Dask cluster."""
+
+    bootstrap: bool = False

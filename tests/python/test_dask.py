@@ -1,0 +1,210 @@
+"""weald.dask on a real cluster of two processes."""
+
+import os
+import signal
+
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import distributed
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import weald
+import weald.dask
+from weald._plan import Planner, Worker
+from weald._survey import agree, survey
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "memory_limit": "2GiB"}
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        yield client
+
+
+def make_table(rows, seed=0):
+    """Sorted by class. `gold` occurs only in the last class, and `note` not in the first."""
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {"a": random.normal(size=rows), "b": random.normal(size=rows).astype("f4")}
+    )
+    table["colour"] = random.choice(["red", "green", "blue"], rows)
+    level = table.a + table.b * (table.colour == "red") + random.normal(0, 0.2, rows)
+    table["label"] = np.array(["high", "low", "middle"])[np.digitize(level, [-0.5, 0.5])]
+    table = table.sort_values("label", kind="stable", ignore_index=True)
+    table["note"] = table.colour.where(table.label != "high").where(table.a > 3)
+    table.loc[rows - rows // 50 :, ["colour", "a"]] = "gold", -2.0
+    return table
+
+
+TABLE = make_table(1200)
+X, Y = TABLE.drop(columns="label"), TABLE.label
+
+
+def split(table, partitions=6):
+    frame = dd.from_pandas(table, npartitions=partitions)
+    return frame.drop(columns="label"), frame.label
+
+
+def from_parts(parts):
+    return dd.from_delayed([dask.delayed(part) for part in parts], parts[0][:0], verify_meta=False)
+
+
+@pytest.fixture
+def file_of(tmp_path):
+    def read(model):
+        model.save(tmp_path / "model")
+        return (tmp_path / "model").read_bytes()
+
+    return read
+
+
+def test_a_parquet_table_that_fits_gives_the_bytes_of_a_local_fit(client, tmp_path, file_of):
+    dd.from_pandas(TABLE, npartitions=6).to_parquet(tmp_path / "table")
+    table = dd.read_parquet(tmp_path / "table")
+    parameters = {"n_estimators": 25, "random_state": 1, "oob_score": True}
+    local = weald.RandomForestClassifier(**parameters).fit(X, Y, TABLE.b.abs() * 0 + 2)
+    forest = weald.dask.RandomForestClassifier(**parameters)
+    forest.fit(table.drop(columns="label"), table.label, table.b.abs() * 0 + 2)
+    assert (forest.plan_.strategy, forest.plan_.trees) == ("replicate", (12, 13))
+    assert file_of(forest) == file_of(local)
+    assert forest.oob_score_ == local.oob_score_
+
+    labels, shares = forest.predict(table), forest.predict_proba(table)
+    assert labels.npartitions == table.npartitions
+    labels, shares = dask.compute(labels, shares)
+    assert_array_equal(labels, local.predict(X))
+    pd.testing.assert_frame_equal(
+        shares, pd.DataFrame(local.predict_proba(X), columns=local.classes_)
+    )
+    assert forest.score(table, table.label) == pytest.approx(local.score(X, Y))
+    with pytest.raises(ValueError, match="'colour'"):
+        forest.predict(table.drop(columns="colour"))
+
+
+def test_arrays_several_outputs_and_warm_start(client, file_of):
+    cells = TABLE[["a", "b"]].to_numpy()
+    values = np.c_[cells.prod(axis=1), cells.sum(axis=1)]
+    lazy_cells, lazy_values = da.from_array(cells, (500, 1)), da.from_array(values, (700, 1))
+    parameters = {"random_state": 2, "keep_targets": False, "max_depth": 5}
+    local = weald.ExtraTreesRegressor(5, **parameters).fit(cells, values)
+    forest = weald.dask.ExtraTreesRegressor(1, warm_start=True, **parameters)
+    forest.fit(lazy_cells, lazy_values).set_params(n_estimators=5).fit(lazy_cells, lazy_values)
+    assert file_of(forest) == file_of(local)
+    assert_array_equal(forest.predict(lazy_cells).compute(), local.predict(cells))
+    assert_allclose(forest.score(lazy_cells, lazy_values), local.score(cells, values))
+
+
+def test_the_model_reaches_each_worker_once(client):
+    cells = da.from_array(TABLE[["a", "b"]].to_numpy(), (50, 2))
+    forest = weald.dask.ExtraTreesClassifier(2).fit(cells.compute(), Y)
+    client.amm.stop()  # Or idle copies may be dropped between the two computations.
+    try:
+        assert_array_equal(forest.predict(cells).compute(), Y)
+        key = forest._on_workers().key
+        assert forest.predict_proba(cells).compute().shape == (1200, 3)
+    finally:
+        client.amm.start()
+    assert forest._on_workers().key == key
+    logs = client.run(lambda dask_worker: list(dask_worker.transfer_incoming_log))
+    assert all(sum(key in got["keys"] for got in log) <= 1 for log in logs.values())
+
+
+def test_samples_of_sorted_partitions_are_as_accurate_as_a_local_fit(client, tmp_path):
+    table, new = make_table(12_000), make_table(6000, seed=1)
+    parameters = {"n_estimators": 32, "random_state": 0}
+    local = weald.RandomForestClassifier(**parameters).fit(table.drop(columns="label"), table.label)
+    forest = weald.dask.RandomForestClassifier(sample_rows=3000, **parameters).fit(*split(table))
+    assert (forest.plan_.strategy, forest.plan_.trees) == ("sample", (8, 8, 8, 8))
+    assert forest.score(new, new.label) == pytest.approx(local.score(new, new.label), abs=0.01)
+    assert set(forest.predict(new[new.colour == "gold"])) == {"middle"}
+
+    forest.save(tmp_path / "m")
+    loaded = weald.load(tmp_path / "m")
+    assert type(loaded) is weald.RandomForestClassifier
+    assert "colour" in loaded.to_text(tree=31)
+    explained = loaded.shap_values(new[:3]).sum(axis=1) + loaded.expected_value_
+    assert_allclose(explained, forest.predict_proba(new[:3]), atol=1e-6)
+    assert "gold" in loaded.export("json")
+
+
+def test_every_row_is_in_one_sample_and_empty_partitions_do_no_harm(client):
+    table = pd.DataFrame({"x": np.arange(30.0), "label": np.arange(30.0)})
+    frame = from_parts([table[:0], table[:20], table[:0], table[20:29], table[29:]])
+    forest = weald.dask.ExtraTreesRegressor(3, sample_rows=10).fit(frame[["x"]], frame.label)
+    seen = [tree.tree_.value[tree.tree_.feature < 0].ravel() for tree in forest]
+    assert [len(values) for values in seen] == [10, 10, 10]
+    assert sorted(np.concatenate(seen)) == table.label.tolist()
+    forest.set_params(sample_rows=None).fit(frame[["x"]], frame.label)
+    assert_allclose(forest.predict(frame).compute(), table.label)
+    assert forest.score(frame, frame.label) == pytest.approx(1)
+
+
+def test_partitions_that_disagree_are_named(client):
+    forest = weald.dask.RandomForestClassifier(2)
+    labels = from_parts([Y[:5], Y[:5]])
+    with pytest.raises(ValueError, match=r"partitions 0 and 1 .* only one has 'b', 'c'"):
+        forest.fit(from_parts([X[:5], X[:5].rename(columns={"b": "c"})]), labels)
+    with pytest.raises(ValueError, match="'a' is numeric in partition 0 but categorical in part"):
+        forest.fit(from_parts([X[:5], X[:5].assign(a="text")]), labels)
+    with pytest.raises(ValueError, match="has 4 rows, but that of y has 5"):
+        forest.fit(from_parts([X[:5], X[:4]]), labels)
+    with pytest.raises(ValueError, match="6 partitions, but y has 2"):
+        forest.fit(split(TABLE)[0], labels)
+    with pytest.raises(ValueError, match="raise n_estimators"):
+        forest.set_params(sample_rows=100).fit(*split(TABLE))
+
+
+def test_the_plan_follows_the_memory_of_the_workers():
+    def plan(rows, gibibytes, **settings):
+        layout = agree([survey(np.eye(28, dtype="f4"), np.arange(28) % 2, (True,))])
+        layout.partition_rows = [rows]
+        workers = [
+            Worker(name, threads, gibibytes * 2**30) for name, threads in (("a", 1), ("b", 3))
+        ]
+        return Planner(layout, {"trees": 100, "bootstrap": True} | settings, workers).plan(
+            "auto", None
+        )
+
+    assert plan(10**5, 4).trees == (25, 75)
+    assert plan(10**6, 2).strategy == "replicate"
+    assert max(plan(10**6, 2).trees) < 30 < max(plan(10**6, 2, max_depth=8).trees)
+    large = plan(10**8, 4)
+    assert (large.strategy, sum(large.trees)) == ("sample", 100)
+    assert large.rows_per_task * len(large.trees) >= 10**8
+    assert len(plan(10**8, 16).trees) < len(large.trees)
+
+
+def test_the_manuals_examples(client, run_examples):
+    assert run_examples("scaling.md", first=1)["forest"].plan_.strategy == "replicate"
+
+
+class KillOnce(distributed.WorkerPlugin):
+    """The first worker to start growing trees dies on the spot."""
+
+    def __init__(self, marker):
+        self.marker = marker
+
+    def transition(self, key, start, finish, **_):
+        if finish == "executing" and str(key).startswith("grow"):
+            try:
+                self.marker.touch(exist_ok=False)
+            except FileExistsError:
+                return
+            os.kill(os.getpid(), signal.SIGKILL)
+
+
+@pytest.mark.parametrize("sample_rows", [None, 400], ids=["replicate", "sample"])
+def test_killing_a_worker_during_a_fit_gives_the_same_model(client, sample_rows, tmp_path, file_of):
+    client.wait_for_workers(2)
+    forest = weald.dask.RandomForestClassifier(6, sample_rows=sample_rows, random_state=0)
+    expected = file_of(forest.fit(*split(TABLE)))
+    client.register_plugin(KillOnce(tmp_path / "killed"), name="kill")
+    assert file_of(forest.fit(*split(TABLE))) == expected
+    assert (tmp_path / "killed").exists()
