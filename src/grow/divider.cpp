@@ -107,7 +107,7 @@ void Divider::part_in_two(const NodeRows& rows, std::uint32_t marked) {
   children_.resize(2);
   NodeRows& smaller = children_[first_is_smaller ? 0 : 1];
   NodeRows& larger = children_[first_is_smaller ? 1 : 0];
-  smaller = pool_.allocate(moved);
+  smaller = pool_.allocate(moved, rows.unit_weights ? rows.weights : nullptr);
   kernels_.move_rows(marks_.data(), first_is_smaller, rows.size, rows, smaller);
   larger = rows;
   larger.size -= moved;

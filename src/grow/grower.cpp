@@ -42,9 +42,15 @@ Grower::Grower(const Training& training, Team& team)
                               !recipe_.monotonic.empty()) {}
 
 std::pair<Bud, TreeTotals> Grower::plant(std::span<const double> weights) {
-  // The loop writes one place past the last row that it keeps.
   const auto is_kept = [](double weight) { return weight > 0; };
-  NodeRows rows = pool_.allocate(std::count_if(weights.begin(), weights.end(), is_kept) + 1);
+  const auto is_in_or_out = [](double weight) { return weight == 0 || weight == 1; };
+  // Multiway splits write weights, as they may share a row out.
+  const bool unit_weights = recipe_.choice == Recipe::Choice::binary &&
+                            std::all_of(weights.begin(), weights.end(), is_in_or_out);
+  if (unit_weights) ones_.resize(weights.size() + 2 * kernels::row_block, 1);
+  // The loop writes one place past the last row that it keeps.
+  NodeRows rows = pool_.allocate(std::count_if(weights.begin(), weights.end(), is_kept) + 1,
+                                 unit_weights ? ones_.data() : nullptr);
   rows.size = 0;
   for (const std::uint32_t row : training_.targets.order) {
     rows.rows[rows.size] = row;
@@ -54,7 +60,8 @@ std::pair<Bud, TreeTotals> Grower::plant(std::span<const double> weights) {
   TreeTotals totals{rows.size, 0, true};
   for (std::size_t place = 0; place < rows.size; ++place) {
     const std::uint32_t row = rows.ids()[place];
-    const double weight = rows.weights[place] = weights[row];
+    const double weight = weights[row];
+    if (!unit_weights) rows.weights[place] = weight;
     totals.weight += weight;
     totals.whole_weights &= static_cast<std::int32_t>(std::min(weight, 0x1p30)) == weight;
     if (rows.labels != nullptr) rows.labels[place] = output.labels[row];

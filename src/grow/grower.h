@@ -69,6 +69,7 @@ class Grower {
   bool has_simple_rows_;  ///< Leaves of one row, and splits of two, need no summing or search.
   bool stores_split_summaries_;
 
+  std::vector<double> ones_;
   TreeTotals totals_;
   Tree tree_;
   std::vector<Bud> buds_;

@@ -20,6 +20,10 @@ namespace {
 
 using Doubles = Tag<double>;
 
+HWY_INLINE bool uses_buckets(const CutProblem& problem) {
+  return problem.size > small_node && !problem.only_given_cuts;
+}
+
 HWY_INLINE hn::Vec<Doubles> moments_at(const CutProblem& problem, std::size_t row) {
   const Doubles d;
   const auto offsets = hn::Sub(hn::LoadU(d, problem.targets + row), hn::Set(d, problem.mean));
@@ -70,7 +74,8 @@ void prepare_fixed(const CutProblem& problem, CutScratch& scratch) {
 
   std::int32_t* weights = scratch.fixed.weights.reserve(room);
   if (problem.targets == nullptr) {
-    for (std::size_t row = 0; row < size; row += hn::Lanes(d)) {
+    const bool rows_are_counted = problem.only_given_cuts && problem.unit_weights;
+    for (std::size_t row = 0; !rows_are_counted && row < size; row += hn::Lanes(d)) {
       hn::Store(weights_at(row), fixed, weights + row);
     }
     return total_classes(problem, scratch.fixed);
@@ -84,7 +89,8 @@ void prepare_fixed(const CutProblem& problem, CutScratch& scratch) {
     const auto row_moments = to_fixed(moments_at(problem, row), row);
     hn::Store(row_weights, fixed, weights + row);
     hn::Store(row_moments, fixed, moments + row);
-    if (size > small_node) hn::StoreInterleaved2(row_weights, row_moments, fixed, pairs + 2 * row);
+    if (uses_buckets(problem))
+      hn::StoreInterleaved2(row_weights, row_moments, fixed, pairs + 2 * row);
     weight_sums = hn::Add(weight_sums, row_weights);
     moment_sums = hn::Add(moment_sums, row_moments);
   }
@@ -125,8 +131,7 @@ HWY_INLINE double parent_score(const CutProblem& problem, const Sum* totals) {
 }
 
 void prepare(const CutProblem& problem, CutScratch& scratch) {
-  const bool small = problem.size <= small_node;
-  if (problem.exact && small) {
+  if (problem.exact && problem.size <= small_node) {
     scratch.weight_scale = 1;
     prepare_real(problem, scratch.real);
     scratch.parent_score = parent_score(problem, scratch.real.totals.data());
@@ -135,7 +140,7 @@ void prepare(const CutProblem& problem, CutScratch& scratch) {
   scratch.weight_scale = problem.whole_weights ? 1 : 0x1p30 / problem.weight;
   prepare_fixed(problem, scratch);
   scratch.parent_score = parent_score(problem, scratch.fixed.totals.data());
-  if (!small && problem.targets == nullptr) prepare_class_cells(problem, scratch);
+  if (uses_buckets(problem) && problem.targets == nullptr) prepare_class_cells(problem, scratch);
 }
 
 template <class Real, Measure measure, class Sum>

@@ -30,6 +30,8 @@ struct CutProblem {
   /// Work in doubles. A large node must then have classes and whole weights.
   bool exact = false;
   bool whole_weights = false;  ///< And their total is below 2^30.
+  bool unit_weights = false;
+  bool only_given_cuts = false;  ///< `best_cut` will not be called.
   std::size_t size = 0;
   const double* weights = nullptr;
   double weight = 0;

@@ -12,9 +12,11 @@
 HWY_BEFORE_NAMESPACE();
 namespace weald::kernels::HWY_NAMESPACE {
 
-/// The sum of the addends of rows `begin` to `end` that have `code <= cut`.
+/// The sum of the addends of rows `begin` to `end` that have `code <= cut`. Without
+/// addends, their count.
 HWY_INLINE std::int32_t sum_up_to(const Code* codes, Code cut, const std::int32_t* addends,
                                   std::size_t begin, std::size_t end) {
+  if (addends == nullptr) return static_cast<int>(count_up_to(codes + begin, end - begin, cut));
   const Tag<std::int32_t> d;
   auto sums = hn::Zero(d);
   for (std::size_t i = begin; i < end; i += hn::Lanes(d)) {
@@ -32,6 +34,7 @@ Cut search_given_cuts(const CutProblem& problem, CutScratch& scratch, Columns co
   const Tag<std::int32_t> sums;
   constexpr std::size_t lanes = hn::MaxLanes(Tag<float>());
   const Addends<std::int32_t>& addends = scratch.fixed;
+  const std::int32_t* weights = problem.unit_weights ? nullptr : addends.weights.data();
   Cut best;
   float best_score = Scorer<float, measure>::no_score;
   for (std::size_t first = 0; first < columns.size(); first += lanes) {
@@ -47,13 +50,13 @@ Cut search_given_cuts(const CutProblem& problem, CutScratch& scratch, Columns co
     };
     Scorer<float, measure> scorer;
     if constexpr (measure == Measure::variance) {
-      scorer.set_moments(left_sums(addends.weights.data(), 0, problem.size),
+      scorer.set_moments(left_sums(weights, 0, problem.size),
                          left_sums(addends.moments.data(), 0, problem.size), addends.totals.data());
     } else {
       std::size_t begin = 0;
       const std::int32_t* total = addends.totals.data();
       for (const ClassRun& run : problem.runs) {
-        scorer.add_class(left_sums(addends.weights.data(), begin, run.end), *total++);
+        scorer.add_class(left_sums(weights, begin, run.end), *total++);
         begin = run.end;
       }
     }

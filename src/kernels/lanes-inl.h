@@ -61,6 +61,26 @@ HWY_INLINE hn::Vec<D> running_sums(D d, hn::Vec<D> v) {
   }
 }
 
+/// The lowest lane of `lows` and the highest of `highs`, in one reduction of pairs of lanes.
+HWY_INLINE CodeRange extremes(hn::Vec<Tag<Code>> lows, hn::Vec<Tag<Code>> highs) {
+#if HWY_TARGET == HWY_SCALAR
+  return {hn::GetLane(lows), hn::GetLane(highs)};
+#else
+  const Tag<Code> d;
+  const hn::Repartition<std::int32_t, Tag<Code>> pairs;
+  const auto flipped = hn::Not(lows);
+  auto both =
+      hn::Max(hn::InterleaveLower(d, flipped, highs), hn::InterleaveUpper(d, flipped, highs));
+  WEALD_UNROLL for (int distance = hn::MaxLanes(pairs) / 2; distance > 0; distance /= 2) {
+    const auto partners =
+        hn::IndicesFromVec(pairs, hn::Xor(hn::Iota(pairs, 0), hn::Set(pairs, distance)));
+    both = hn::Max(both, hn::BitCast(d, hn::TableLookupLanes(hn::BitCast(pairs, both), partners)));
+  }
+  const auto pair = static_cast<std::uint32_t>(hn::GetLane(hn::BitCast(pairs, both)));
+  return {static_cast<Code>(~pair), static_cast<Code>(pair >> 16)};
+#endif
+}
+
 HWY_INLINE CodeRange code_range(const Code* codes, std::size_t size) {
   const Tag<Code> d;
   auto low = hn::Set(d, codes[0]);
@@ -71,7 +91,7 @@ HWY_INLINE CodeRange code_range(const Code* codes, std::size_t size) {
     high = hn::Max(high, hn::LoadU(d, codes + i));
   }
   const auto last = hn::IfThenElse(hn::FirstN(d, size - i), hn::LoadU(d, codes + i), low);
-  return {lowest_lane(d, hn::Min(low, last)), highest_lane(d, hn::Max(high, last))};
+  return extremes(hn::Min(low, last), hn::Max(high, last));
 }
 
 HWY_INLINE std::size_t count_up_to(const Code* codes, std::size_t size, Code cut) {

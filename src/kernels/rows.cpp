@@ -75,13 +75,15 @@ Moments sum_moments(const double* targets, const double* weights, std::size_t si
   return {weight.total(), offset.total(), absolute_offset.total()};
 }
 
-std::size_t find_runs(const Code* labels, const double* weights, std::size_t size, ClassRun* runs) {
+std::size_t find_runs(const RowArrays& rows, std::size_t size, ClassRun* runs) {
+  const Code* labels = rows.labels;
   const Tag<Code> d;
   std::size_t count = 0;
   std::uint32_t begin = 0;
   const auto end_run = [&](std::size_t end) HWY_ATTR {
     runs[count++] = {static_cast<std::uint32_t>(end), labels[begin],
-                     sum_of(weights + begin, end - begin)};
+                     rows.unit_weights ? static_cast<double>(end - begin)
+                                       : sum_of(rows.weights + begin, end - begin)};
     begin = static_cast<std::uint32_t>(end);
   };
   for (std::size_t i = 0; i + 1 < size; i += hn::Lanes(d)) {
@@ -111,7 +113,8 @@ MarkedRows mark_up_to(const Code* codes, std::size_t size, Code cut, std::uint64
     word = (i % 64 == 0 ? 0 : word) | bits << (i % 64);
     marks[i / 64] = word;
   }
-  return {count, highest_lane(d, below), lowest_lane(d, above)};
+  const CodeRange next_to_cut = extremes(above, below);
+  return {count, next_to_cut.high, next_to_cut.low};
 }
 
 template <class D, class T>
@@ -132,7 +135,7 @@ HWY_INLINE void move_marked(D d, const std::uint64_t* marks, std::uint64_t flip,
 void move_rows(const std::uint64_t* marks, bool moved, std::size_t size, const RowArrays& from,
                const RowArrays& to) {
   const std::uint64_t flip = moved ? 0 : ~std::uint64_t{0};
-  move_marked(Doubles(), marks, flip, size, from.weights, to.weights);
+  if (!from.unit_weights) move_marked(Doubles(), marks, flip, size, from.weights, to.weights);
   if (from.targets != nullptr) move_marked(Doubles(), marks, flip, size, from.targets, to.targets);
   move_marked(Tag<std::uint32_t>(), marks, flip, size, from.rows, to.rows);
   if (from.labels != nullptr) move_marked(CodeBlock(), marks, flip, size, from.labels, to.labels);

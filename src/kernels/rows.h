@@ -49,12 +49,12 @@ struct RowArrays {
   double* targets = nullptr;
   std::uint32_t* rows = nullptr;
   Code* labels = nullptr;
+  bool unit_weights = false;  ///< Every row weighs 1, so `weights` is shared and never written.
 };
 
 struct RowKernels {
   /// Writes the runs of equal labels and returns their number.
-  std::size_t (*find_runs)(const Code* labels, const double* weights, std::size_t size,
-                           ClassRun* runs);
+  std::size_t (*find_runs)(const RowArrays& rows, std::size_t size, ClassRun* runs);
   Moments (*sum_moments)(const double* targets, const double* weights, std::size_t size);
   CodeRange (*code_range)(const Code* codes, std::size_t size);
   /// Of the ranks below `limit`. Their array needs no padding.

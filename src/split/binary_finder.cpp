@@ -36,6 +36,7 @@ class BinaryFinder final : public Finder {
                        : recipe_.criterion == Criterion::entropy ? kernels::Measure::entropy
                                                                  : kernels::Measure::variance;
     problem_.exact = recipe_.exact;
+    problem_.only_given_cuts = recipe_.random_cuts;
     problem_.min_rows = limits_.min_rows = recipe_.min_leaf_rows;
     limits_.bounded = !recipe_.monotonic.empty();
   }
@@ -50,6 +51,7 @@ class BinaryFinder final : public Finder {
     problem_.tolerance = limits_.tolerance = recipe_.exact ? node.tolerance() : 0;
     limits_.bounds = limits.bounds;
     problem_.whole_weights = limits.whole_weights;
+    problem_.unit_weights = node.rows().unit_weights;
     problem_.size = node.size();
     problem_.weights = node.rows().weights;
     problem_.weight = node.weight();

@@ -19,6 +19,7 @@ namespace weald {
 struct NodeRows : kernels::RowArrays {
   std::uint32_t size = 0;
   std::uint32_t size_class = 0;
+  double* memory = nullptr;
 
   RowIds ids() const { return {rows, size}; }
 };
@@ -29,24 +30,29 @@ class RowPool {
  public:
   RowPool(bool has_labels, bool has_targets) : has_labels_(has_labels), has_targets_(has_targets) {}
 
-  NodeRows allocate(std::size_t size) {
+  /// Given `ones`, the rows all weigh 1, and have that array for their weights.
+  NodeRows allocate(std::size_t size, double* ones = nullptr) {
     const std::size_t stride = round_up(size, kernels::row_block);
-    const std::size_t reals = has_targets_ ? 2 : 1;
+    const std::size_t reals = (ones == nullptr ? 1 : 0) + (has_targets_ ? 1 : 0);
     const std::size_t row_bytes =
         reals * sizeof(double) + sizeof(std::uint32_t) + (has_labels_ ? sizeof(Code) : 0);
     const std::size_t overrun = kernels::row_block * sizeof(double);
     const auto size_class =
         static_cast<std::uint32_t>(std::bit_width(stride * row_bytes + overrun));
 
-    double* weights = take(size_class);
-    auto* rows = reinterpret_cast<std::uint32_t*>(weights + reals * stride);
-    return {{weights, has_targets_ ? weights + stride : nullptr, rows,
-             has_labels_ ? reinterpret_cast<Code*>(rows + stride) : nullptr},
+    double* memory = take(size_class);
+    auto* rows = reinterpret_cast<std::uint32_t*>(memory + reals * stride);
+    return {{.weights = ones == nullptr ? memory : ones,
+             .targets = has_targets_ ? memory + (reals - 1) * stride : nullptr,
+             .rows = rows,
+             .labels = has_labels_ ? reinterpret_cast<Code*>(rows + stride) : nullptr,
+             .unit_weights = ones != nullptr},
             static_cast<std::uint32_t>(size),
-            size_class};
+            size_class,
+            memory};
   }
 
-  void release(const NodeRows& rows) { free_[rows.size_class].push_back(rows.weights); }
+  void release(const NodeRows& rows) { free_[rows.size_class].push_back(rows.memory); }
 
  private:
   double* take(std::uint32_t size_class) {

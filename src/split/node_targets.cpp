@@ -27,7 +27,7 @@ void NodeTargets::look_at(const NodeRows& rows) {
   Output& output = outputs_.front();
   if (rows.labels != nullptr) {
     output.labels = rows.labels;
-    run_count_ = kernels_.find_runs(rows.labels, rows.weights, rows.size, runs_.data());
+    run_count_ = kernels_.find_runs(rows, rows.size, runs_.data());
     weight_ = 0;
     for (const kernels::ClassRun& run : runs()) weight_ += run.weight;
     is_pure_ = output.is_pure = run_count_ == 1;

@@ -156,8 +156,7 @@ void Ranker::rank_by_sorting(std::span<const T> cells, std::uint32_t* ranks) {
   const auto cell_of = [&](std::uint64_t key) { return cells[key & row_mask] + 0.0; };
   const auto by_cell = [&](std::uint64_t a, std::uint64_t b) { return cell_of(a) < cell_of(b); };
   for (std::size_t begin = 0, end = 0; begin < known; begin = end) {
-    while (++end < known && (keys[end] ^ keys[begin]) <= row_mask) {
-    }
+    while (end < known && (keys[end] ^ keys[begin]) <= row_mask) ++end;
     if (!std::is_sorted(keys + begin, keys + end, by_cell)) {
       std::sort(keys + begin, keys + end, by_cell);
     }

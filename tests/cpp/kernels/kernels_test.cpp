@@ -50,7 +50,7 @@ struct KernelRows {
 TEST(RowKernels, SumAsPlainLoopsDoAndToTheSameBits) {
   Random random(1);
   for (const std::size_t size : awkward_sizes) {
-    const KernelRows rows(size, 1 + random.below(9), Weights::fractional, random);
+    KernelRows rows(size, 1 + random.below(9), Weights::fractional, random);
     std::set<Cells> outcomes;
     on_each_instruction_set([&] {
       const auto& table = kernels::row_kernels();
@@ -60,7 +60,8 @@ TEST(RowKernels, SumAsPlainLoopsDoAndToTheSameBits) {
       EXPECT_NEAR(sums.absolute_offset, rows.sums.absolute_offset, 1e-10);
       Cells outcome{sums.weight, sums.offset, sums.absolute_offset};
       std::vector<kernels::ClassRun> runs(rows.runs.size());
-      ASSERT_EQ(table.find_runs(rows.labels.data(), rows.weights.data(), size, runs.data()),
+      ASSERT_EQ(table.find_runs({.weights = rows.weights.data(), .labels = rows.labels.data()},
+                                size, runs.data()),
                 runs.size());
       for (std::size_t i = 0; i < runs.size(); ++i) {
         EXPECT_EQ(runs[i].end, rows.runs[i].end);
