@@ -78,7 +78,7 @@ TEST(HardInputs, TargetsOfAnySizeAreFittedExactly) {
   const Table x = number_table({cells_of(300, [](std::size_t row) { return row; })});
   for (const std::size_t outlier : {0, 150}) {
     expect_exact_fit(with_values(x, cells_of(300, [&](std::size_t row) {
-                                   return row == outlier ? 1e12 : 1e-3 * double(row / 10);
+                                   return row == outlier ? 1e12 : 1e-4 * double(row - row % 10);
                                  })));
   }
 }
