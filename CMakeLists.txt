@@ -23,8 +23,9 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 # With CMAKE_UNITY_BUILD, each folder is compiled as one unit.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+# GCC 12 gives false -Wrestrict warnings inside std::string.
 # Fused multiply-adds round differently, and would make a model depend on the instruction set.
-add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno)
+add_compile_options(-Wall -Wextra -Wno-restrict -ffp-contract=off -fno-math-errno)
 
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)

@@ -65,8 +65,8 @@ class NodeTable {
 /// The fall in impurity owed to each feature, as a share of each tree's, averaged over the trees.
 std::vector<double> impurity_importances(const Model& model);
 
-/// Identifies a dataset by its targets and a spread of its rows. The low 32 bits also take in its
-/// weights. Never 0.
+/// Identifies a dataset by its targets and a few of its features. The high 32 bits are the same for
+/// the same rows in any order; the low 32 take in their order and weights. Never 0.
 std::uint64_t fingerprint_of(const Dataset& data);
 
 }  // namespace weald

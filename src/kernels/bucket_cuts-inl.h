@@ -25,6 +25,7 @@ struct Buckets {
   Code low = 0;
   Code multiplier = 0;  ///< In 65,536ths; 0 when each code has its own bucket.
   std::size_t count = 0;
+  std::int32_t* histogram = nullptr;
 
   HWY_INLINE Buckets() = default;
   HWY_INLINE Buckets(const Code* column_codes, std::size_t index, CodeRange range, std::size_t most)
@@ -76,16 +77,8 @@ class BucketCuts {
       const CodeRange range = code_range(columns[column], problem_.size);
       if (range.low != range.high) members[count++] = {columns[column], column, range, buckets_};
       if (count < group && column + 1 < columns.size()) continue;
-      switch (count) {
-        case 1: fill<1>(members); break;
-        case 2: fill<2>(members); break;
-        case 3: fill<3>(members); break;
-        case 4: fill<4>(members); break;
-        default: break;
-      }
-      for (std::size_t member = 0; member < count; ++member) {
-        consider(members[member], scratch_.histograms.data() + member * cells_);
-      }
+      fill_group(members, count);
+      for (std::size_t member = 0; member < count; ++member) consider(members[member]);
       count = 0;
     }
     return best_;
@@ -113,19 +106,53 @@ class BucketCuts {
     }
   }
 
+  HWY_INLINE void fill_group(Buckets* members, std::size_t count) {
+    const Buckets* scattered[group];
+    std::size_t left = 0;
+    // Sums under a mask beat scattering rows, when there is one cut and the classes' runs are long.
+    const bool has_long_runs = problem_.size >= 2 * bucket_tile * channels_;
+    for (std::size_t member = 0; member < count; ++member) {
+      members[member].histogram = scratch_.histograms.data() + member * cells_;
+      if (members[member].count == 2 && has_long_runs) {
+        fill_two_buckets(members[member]);
+      } else {
+        scattered[left++] = members + member;
+      }
+    }
+    switch (left) {
+      case 1: return fill<1>(scattered);
+      case 2: return fill<2>(scattered);
+      case 3: return fill<3>(scattered);
+      case 4: return fill<4>(scattered);
+      default: return;
+    }
+  }
+
+  HWY_NOINLINE void fill_two_buckets(const Buckets& buckets) {
+    const Addends<std::int32_t>& addends = scratch_.fixed;
+    for (std::size_t channel = 0, begin = 0; channel < channels_; ++channel) {
+      const std::size_t end = regression ? problem_.size : problem_.runs[channel].end;
+      const auto& terms = regression && channel == 1 ? addends.moments : addends.weights;
+      std::int32_t* cells = buckets.histogram + channel * (regression ? 1 : bucket_tile);
+      cells[0] = sum_up_to(buckets.codes, buckets.low, terms.data(), begin, end);
+      cells[regression ? 2 : 1] = addends.totals[channel] - cells[0];
+      begin = regression ? 0 : end;
+    }
+  }
+
   template <std::size_t count>
-  HWY_NOINLINE void fill(const Buckets* members) {
+  HWY_NOINLINE void fill(const Buckets* const* members) {
     using Cell [[gnu::may_alias]] = std::conditional_t<regression, std::uint64_t, std::int32_t>;
     const auto* addends = reinterpret_cast<const Cell*>(regression ? scratch_.pairs.data()
                                                                    : scratch_.fixed.weights.data());
     Cell* histograms[count];
     WEALD_UNROLL for (std::size_t m = 0; m < count; ++m) {
-      histograms[m] = reinterpret_cast<Cell*>(scratch_.histograms.data() + m * cells_);
+      histograms[m] = reinterpret_cast<Cell*>(members[m]->histogram);
     }
     HWY_ALIGN Code cells[count][chunk];
     for (std::size_t first = 0; first < problem_.size; first += chunk) {
       const std::size_t size = HWY_MIN(chunk, problem_.size - first);
-      for (std::size_t m = 0; m < count; ++m) index_cells(members[m], first, size, cells[m]);
+      for (std::size_t m = 0; m < count; ++m) index_cells(*members[m], first, size, cells[m]);
       for (std::size_t i = 0; i < size; ++i) {
         const Cell addend = addends[first + i];
         WEALD_UNROLL for (std::size_t m = 0; m < count; ++m) histograms[m][cells[m][i]] += addend;
@@ -206,9 +233,9 @@ class BucketCuts {
     return *std::max_element(scores_, scores_ + buckets.count);
   }
 
-  HWY_INLINE void consider(const Buckets& buckets, std::int32_t* histogram) {
+  HWY_INLINE void consider(const Buckets& buckets) {
     const Real bar = best_score_ + static_cast<Real>(problem_.tolerance);
-    const auto maxima = scan(buckets.count, histogram);
+    const auto maxima = scan(buckets.count, buckets.histogram);
     if (hn::AllFalse(D(), hn::Gt(maxima, hn::Set(D(), bar)))) return;
     Real top = highest_lane(D(), maxima);
     std::size_t bucket = first_tie(top);

@@ -165,13 +165,35 @@ bool has_ties(const Code* codes, std::size_t size) {
   return ties != 0;
 }
 
+CodeRange place_missing(const Code* codes, std::size_t size, Code low, Code missing, Code* last,
+                        Code* first) {
+  const Tag<Code> d;
+  auto highs = hn::Zero(d);
+  for (std::size_t i = 0; i < size; i += hn::Lanes(d)) {
+    const auto block = hn::LoadU(d, codes + i);
+    const auto known = hn::AndNot(hn::Eq(block, hn::Set(d, missing)), live_lanes(d, size - i));
+    highs = hn::Max(highs, hn::IfThenElseZero(known, block));
+  }
+  const Code high = highest_lane(d, highs);
+  const auto gap = hn::Set(d, static_cast<Code>(missing_gap(high - low + 1U)));
+  const auto beyond = hn::Add(hn::Set(d, static_cast<Code>(high - low)), gap);
+  for (std::size_t i = 0; i < size; i += hn::Lanes(d)) {
+    const auto block = hn::LoadU(d, codes + i);
+    const auto is_missing = hn::Eq(block, hn::Set(d, missing));
+    const auto offsets = hn::Sub(block, hn::Set(d, low));
+    hn::StoreU(hn::IfThenElse(is_missing, beyond, offsets), d, last + i);
+    hn::StoreU(hn::IfThenZeroElse(is_missing, hn::Add(offsets, gap)), d, first + i);
+  }
+  return {low, high};
+}
+
 CodeRange range_of(const Code* codes, std::size_t size) { return code_range(codes, size); }
 
 }  // namespace
 
 const RowKernels* row_table() {
-  static constexpr RowKernels table{find_runs, sum_moments, range_of, rank_range,
-                                    has_ties,  mark_up_to,  move_rows};
+  static constexpr RowKernels table{find_runs, sum_moments,   range_of,   rank_range,
+                                    has_ties,  place_missing, mark_up_to, move_rows};
   return &table;
 }
 

@@ -52,6 +52,9 @@ struct RowArrays {
   bool unit_weights = false;  ///< Every row weighs 1, so `weights` is shared and never written.
 };
 
+/// How far missing cells are set from a range of known ones: too far to share a bucket with any.
+constexpr std::uint32_t missing_gap(std::uint32_t width) { return width / 16 + 2; }
+
 struct RowKernels {
   /// Writes the runs of equal labels and returns their number.
   std::size_t (*find_runs)(const RowArrays& rows, std::size_t size, ClassRun* runs);
@@ -61,6 +64,10 @@ struct RowKernels {
   RankRange (*rank_range)(const std::uint32_t* ranks, std::size_t size, std::uint32_t limit);
   /// Whether two of at most 64 rows share a code.
   bool (*has_ties)(const Code* codes, std::size_t size);
+  /// Rewrites codes, the lowest of which is `low`, to count from 0: with the `missing` ones a gap
+  /// after the others in `last`, and a gap before them in `first`. Returns the others' range.
+  CodeRange (*place_missing)(const Code* codes, std::size_t size, Code low, Code missing,
+                             Code* last, Code* first);
   /// Marks the rows with `code <= cut`.
   MarkedRows (*mark_up_to)(const Code* codes, std::size_t size, Code cut, std::uint64_t* marks);
   /// Moves the rows whose mark equals `moved` to `to`, and closes the gaps that they leave. Both

@@ -8,36 +8,43 @@
 namespace weald {
 namespace {
 
-// Every fit pays for this. With all the targets, so many rows are plenty to tell tables apart.
-constexpr std::size_t sampled_rows = 64;
+// Every fit pays for this. Beside the targets, so many features are plenty to tell tables apart.
+constexpr std::size_t hashed_features = 4;
+constexpr std::size_t hashed_together = 512;
 
-class Hash {
- public:
-  void add(double cell) {
-    const std::uint64_t bits = std::isnan(cell) ? 1 : std::bit_cast<std::uint64_t>(cell + 0.0);
-    sum_ += Random(bits ^ (++position_ * 0xD1342543DE82EF95)).next();
-  }
-  std::uint64_t value() const { return sum_ >> 32 | 1; }
+std::uint64_t bits_of(double cell) {
+  return std::isnan(cell) ? 1 : std::bit_cast<std::uint64_t>(cell + 0.0);
+}
 
- private:
-  std::uint64_t sum_ = 0;
-  std::uint64_t position_ = 0;
-};
+std::uint64_t combine(std::uint64_t hash, std::uint64_t bits) { return Random(hash ^ bits).next(); }
 
 }  // namespace
 
 std::uint64_t fingerprint_of(const Dataset& data) {
-  Hash hash;
-  for (const Column& target : data.targets.columns()) {
-    for (const double cell : target.to_vector()) hash.add(cell);
+  std::vector<Column> columns = data.targets.columns();
+  const std::size_t features = std::min(hashed_features, data.features.width());
+  for (std::size_t i = 0; i < features; ++i) {
+    columns.push_back(data.features[(2 * i + 1) * data.features.width() / (2 * features)]);
   }
-  const std::size_t step = std::max<std::size_t>(1, data.rows() / sampled_rows);
-  for (std::size_t row = 0; row < data.rows(); row += step) {
-    for (const Column& feature : data.features.columns()) hash.add(feature[row]);
+
+  std::uint64_t any_order = 0, this_order = 0;
+  std::vector<double> cells(hashed_together);
+  std::vector<std::uint64_t> hashes;
+  for (std::size_t first = 0; first < data.rows(); first += hashed_together) {
+    hashes.assign(std::min(hashed_together, data.rows() - first), 0);
+    for (const Column& column : columns) {
+      column.read(first, hashes.size(), cells.data());
+      for (std::size_t i = 0; i < hashes.size(); ++i)
+        hashes[i] = combine(hashes[i], bits_of(cells[i]));
+    }
+    for (std::size_t i = 0; i < hashes.size(); ++i) {
+      const std::size_t row = first + i;
+      any_order += hashes[i];
+      this_order +=
+          combine(hashes[i] + row, row < data.weights.size() ? bits_of(data.weights[row]) : 0);
+    }
   }
-  const std::uint64_t cells = hash.value();
-  for (const double weight : data.weights) hash.add(weight);
-  return cells << 32 | hash.value();
+  return (any_order >> 32 | 1) << 32 | this_order >> 32;
 }
 
 }  // namespace weald

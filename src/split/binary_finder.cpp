@@ -1,15 +1,16 @@
 // The best split in two.
 //
-// Most columns are *plain*: their codes can go to the cut kernels as they are, all in one call.
-// Any other column is first rewritten as *keys* along which a cut means what it should: full ranks,
-// missing cells at one end or the other, or categories in order. The kernels take those too where
-// they can, and the sweep takes the rest.
+// Most columns are *plain*: their codes go to the cut kernels all in one call, as they are or, if
+// some are missing, twice: with those last and first. Any other column is rewritten as *keys* along
+// which a cut means what it should: full ranks, missing cells at one end, or categories in order.
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
+#include <numbers>
 #include <utility>
 
-#include "kernels/cuts.h"
 #include "split/category_order.h"
+#include "split/cut_search.h"
 #include "split/finder.h"
 #include "split/random_cuts.h"
 
@@ -26,20 +27,10 @@ class BinaryFinder final : public Finder {
   explicit BinaryFinder(const Training& training)
       : table_(training.table),
         recipe_(training.recipe),
-        has_kernels_(training.targets.outputs.size() == 1 && recipe_.monotonic.empty() &&
-                     recipe_.criterion <= Criterion::squared_error),
-        sweep_(recipe_.criterion, training.targets.outputs.size()),
-        plain_columns_(recipe_.features_per_split),
-        plain_features_(recipe_.features_per_split),
-        cut_codes_(recipe_.features_per_split) {
-    problem_.measure = recipe_.criterion == Criterion::gini      ? kernels::Measure::gini
-                       : recipe_.criterion == Criterion::entropy ? kernels::Measure::entropy
-                                                                 : kernels::Measure::variance;
-    problem_.exact = recipe_.exact;
-    problem_.only_given_cuts = recipe_.random_cuts;
-    problem_.min_rows = limits_.min_rows = recipe_.min_leaf_rows;
-    limits_.bounded = !recipe_.monotonic.empty();
-  }
+        cuts_(training),
+        plain_(2 * recipe_.features_per_split),
+        plain_columns_(plain_.size()),
+        cut_codes_(plain_.size()) {}
 
   bool start(NodeTargets& node, const NodeLimits& limits) override {
     if (node.size() < 2 * recipe_.min_leaf_rows || node.weight() < 2 * limits.min_leaf_weight) {
@@ -47,20 +38,7 @@ class BinaryFinder final : public Finder {
     }
     node_ = &node;
     full_gain_ = -1;
-    problem_.min_weight = limits_.min_weight = limits.min_leaf_weight;
-    problem_.tolerance = limits_.tolerance = recipe_.exact ? node.tolerance() : 0;
-    limits_.bounds = limits.bounds;
-    problem_.whole_weights = limits.whole_weights;
-    problem_.unit_weights = node.rows().unit_weights;
-    problem_.size = node.size();
-    problem_.weights = node.rows().weights;
-    problem_.weight = node.weight();
-    problem_.runs = node.runs();
-    problem_.targets = node.outputs().front().values;
-    problem_.mean = node.outputs().front().mean;
-    problem_.scale = node.scale();
-    kernel_span_ = has_kernels_ ? span_for_kernels() : 0;
-    if (kernel_span_ > 0) cut_kernels_.prepare(problem_, scratch_);
+    cuts_.start(node, limits);
     return true;
   }
 
@@ -68,51 +46,38 @@ class BinaryFinder final : public Finder {
               std::vector<Candidate>& found) override {
     found_ = &found;
     random_ = &random;
-    std::size_t plain = 0;
+    batch_size_ = features.size();
     for (std::size_t i = 0; i < features.size(); ++i) {
-      if (is_plain(table_.levels(features[i]), columns[i])) {
-        plain_columns_[plain] = columns[i];
-        plain_features_[plain++] = features[i];
-        continue;
-      }
+      if (add_if_plain(features[i], columns[i])) continue;
       // Of two that tie, the earlier column must be offered first.
-      if (recipe_.exact) search_plain(std::exchange(plain, 0));
+      if (recipe_.exact) search_plain();
       search_keyed(features[i], columns[i]);
     }
-    search_plain(plain);
+    search_plain();
 
-    // Buckets and fixed point can hide the only cuts that the limits allow.
-    const bool limited = recipe_.min_leaf_rows > 1 || limits_.min_weight > 0;
-    const bool may_hide =
-        !problem_.whole_weights || (limited && node_->size() > kernels::small_node);
-    if (found.empty() && may_hide && kernel_span_ > 0 && !recipe_.random_cuts) {
-      const std::size_t span = std::exchange(kernel_span_, 0);
+    if (found.empty() && cuts_.may_hide_cuts()) {
+      cuts_.give_up_kernels();
       for (std::size_t i = 0; i < features.size(); ++i) search_keyed(features[i], columns[i]);
-      kernel_span_ = span;
     }
   }
 
   Candidate* choose(std::span<Candidate> found) const override {
     Candidate* best = nullptr;
     for (Candidate& candidate : found) {
-      if (best == nullptr || candidate.merit > best->merit + limits_.tolerance) best = &candidate;
+      if (best == nullptr || candidate.merit > best->merit + cuts_.limits().tolerance)
+        best = &candidate;
     }
     return best;
   }
 
  private:
-  /// The last key on the left, with what the sweep reports.
-  struct KeyCut : SweptCut {
-    std::uint32_t key = 0;
+  /// What a column given to the kernels stands for.
+  struct Plain {
+    std::uint32_t feature = 0;
+    bool has_missing = false;
+    Missing side = Missing::second;
+    kernels::CodeRange known{};
   };
-
-  /// The widest span of keys that the kernels can search in this node.
-  std::size_t span_for_kernels() const {
-    constexpr std::size_t any = 0x10000;
-    if (problem_.size <= kernels::small_node) return any;
-    if (!recipe_.exact) return problem_.buckets() > 0 ? any : 0;
-    return problem_.whole_weights && !problem_.runs.empty() ? problem_.buckets() : 0;
-  }
 
   kernels::CodeRange range_of(const Code* codes) const {
     return row_kernels_.code_range(codes, node_->size());
@@ -128,17 +93,46 @@ class BinaryFinder final : public Finder {
     return high - low < narrow_span;
   }
 
-  bool is_plain(const Levels& levels, const Code* codes) const {
-    if (kernel_span_ == 0 || levels.is_categorical()) return false;
+  void add_plain(const Code* codes, const Plain& plain) {
+    plain_columns_[plain_count_] = codes;
+    plain_[plain_count_++] = plain;
+  }
+
+  bool add_if_plain(std::uint32_t feature, const Code* codes) {
+    const Levels& levels = table_.levels(feature);
+    const std::size_t span = cuts_.kernel_span();
+    if (span == 0 || levels.is_categorical()) return false;
     if (levels.is_coarse() && codes_hide_cuts(codes)) return false;
-    if (!levels.has_missing() && levels.missing_code() <= kernel_span_) return true;
-    const auto [low, high] = range_of(codes);
-    return high != levels.missing_code() && static_cast<std::size_t>(high - low) < kernel_span_;
+    if (levels.has_missing() || levels.missing_code() > span) {
+      const auto [low, high] = range_of(codes);
+      if (high == levels.missing_code())
+        return low == high || add_with_missing(feature, codes, low);
+      if (static_cast<std::size_t>(high - low) >= span) return false;
+    }
+    add_plain(codes, {feature});
+    return true;
+  }
+
+  bool add_with_missing(std::uint32_t feature, const Code* codes, Code low) {
+    if (recipe_.random_cuts) return false;
+    const Levels& levels = table_.levels(feature);
+    const std::size_t stride = round_up(node_->size(), kernels::row_block);
+    Code* last = placed_.reserve(2 * batch_size_ * stride) + plain_count_ * stride;
+    Code* first = last + stride;
+    const kernels::CodeRange known =
+        row_kernels_.place_missing(codes, node_->size(), low, levels.missing_code(), last, first);
+    const std::uint32_t width = known.high - known.low + 1U;
+    if (width + kernels::missing_gap(width) > cuts_.kernel_span()) return false;
+    if (levels.is_coarse() && width <= narrow_span) return false;
+    add_plain(last, {feature, true, Missing::second, known});
+    if (width > 1) add_plain(first, {feature, true, Missing::first, known});
+    return true;
   }
 
   /// A fresh candidate in the place of the best so far, or null if that is no worse.
   Candidate* offer(std::uint32_t feature, double gain, double penalty = 0) {
-    const double bar = found_->empty() ? -infinity : found_->back().merit + limits_.tolerance;
+    const double bar =
+        found_->empty() ? -infinity : found_->back().merit + cuts_.limits().tolerance;
     if (!(gain - penalty > bar)) return nullptr;
     found_->clear();
     return &found_->emplace_back(
@@ -149,21 +143,31 @@ class BinaryFinder final : public Finder {
     return 2 * left_weight > node_->weight() ? Missing::first : Missing::second;
   }
 
-  void search_plain(std::size_t count) {
+  void search_plain() {
+    std::size_t count = std::exchange(plain_count_, 0);
     if (recipe_.random_cuts) count = draw_plain_cuts(count);
     if (count == 0) return;
     const kernels::Columns columns(plain_columns_.data(), count);
-    const kernels::Cut cut =
-        recipe_.random_cuts
-            ? cut_kernels_.best_given_cut(problem_, scratch_, columns, cut_codes_.data())
-            : cut_kernels_.best_cut(problem_, scratch_, columns);
-    Candidate* candidate = offer(plain_features_[cut.column], cut.gain);
+    const kernels::Cut cut = recipe_.random_cuts ? cuts_.best_given_cut(columns, cut_codes_.data())
+                                                 : cuts_.best_cut(columns);
+    const Plain& plain = plain_[cut.column];
+    Candidate* candidate = offer(plain.feature, cut.gain);
     if (candidate == nullptr) return;
-    // An exact threshold lies between the rows' own values, which only ranks lead to.
-    const int shift = recipe_.exact ? table_.levels(candidate->feature).shift() : 0;
-    candidate->cuts_ranks = shift > 0;
-    candidate->cut = ((cut.code + 1U) << shift) - 1;
+    std::uint32_t code = cut.code;
     candidate->missing = heavier_side(cut.left_weight);
+    if (plain.has_missing) {
+      const auto [low, high] = plain.known;
+      const std::uint32_t gap =
+          plain.side == Missing::first ? kernels::missing_gap(high - low + 1U) : 0;
+      // Missing cells alone on the left are said the other way round.
+      candidate->missing = code < gap ? Missing::second : plain.side;
+      candidate->saw_missing = true;
+      code = code < gap ? high : std::min<std::uint32_t>(low + code - gap, high);
+    }
+    // An exact threshold lies between the rows' own values, which only ranks lead to.
+    const int shift = recipe_.exact ? table_.levels(plain.feature).shift() : 0;
+    candidate->cuts_ranks = shift > 0;
+    candidate->cut = ((code + 1) << shift) - 1;
     if (recipe_.random_cuts) draw_threshold(*candidate);
   }
 
@@ -180,8 +184,8 @@ class BinaryFinder final : public Finder {
       const kernels::CodeRange range = range_of(plain_columns_[i]);
       if (range.low == range.high) continue;
       plain_columns_[random_cuts_.size()] = plain_columns_[i];
-      plain_features_[random_cuts_.size()] = plain_features_[i];
-      random_cuts_.emplace_back(table_.levels(plain_features_[i]), range, *random_);
+      plain_[random_cuts_.size()] = plain_[i];
+      random_cuts_.emplace_back(table_.levels(plain_[i].feature), range, *random_);
     }
     RandomCut::locate(random_cuts_, cut_codes_.data());
     return random_cuts_.size();
@@ -191,7 +195,6 @@ class BinaryFinder final : public Finder {
     const Levels& levels = table_.levels(feature);
     const auto [low, high] = range_of(codes);
     if (low == high && !levels.is_coarse()) return;
-    limits_.direction = limits_.bounded ? recipe_.monotonic[feature] : 0;
     const std::span cells(cells_.reserve(node_->size()), node_->size());
     if (levels.is_categorical()) {
       table_.fetch_ranks(feature, node_->rows().ids(), codes, cells.data());
@@ -213,7 +216,8 @@ class BinaryFinder final : public Finder {
 
   void search_numbers(std::uint32_t feature, std::span<const std::uint32_t> cells,
                       kernels::RankRange known, bool has_missing, bool by_rank) {
-    std::uint32_t* keys = keys_.reserve(cells.size());
+    const std::span keys = cuts_.keys();
+    const int direction = recipe_.monotonic.empty() ? 0 : recipe_.monotonic[feature];
     const auto consider = [&](const KeyCut& cut, std::uint32_t last_left, Missing side) {
       Candidate* candidate = offer(feature, cut.gain);
       if (candidate == nullptr) return candidate;
@@ -227,11 +231,9 @@ class BinaryFinder final : public Finder {
     };
 
     // Missing cells have no place in the order that a monotonic limit holds to.
-    if (has_missing && limits_.direction != 0) {
-      const int direction = std::exchange(limits_.direction, 0);
+    if (has_missing && direction != 0) {
       for (std::size_t row = 0; row < cells.size(); ++row) keys[row] = cells[row] >= known.end;
-      consider(best_cut(2), known.end - 1, Missing::second);
-      limits_.direction = direction;
+      consider(cuts_.best_cut_of_keys(2), known.end - 1, Missing::second);
     }
 
     if (recipe_.random_cuts) {
@@ -247,19 +249,18 @@ class BinaryFinder final : public Finder {
       for (std::size_t row = 0; row < cells.size(); ++row) {
         keys[row] = cells[row] > last_left && !(missing_first && cells[row] >= known.end);
       }
-      Candidate* candidate =
-          consider(best_cut(2), last_left, missing_first ? Missing::first : Missing::second);
+      Candidate* candidate = consider(cuts_.best_cut_of_keys(2, direction), last_left,
+                                      missing_first ? Missing::first : Missing::second);
       if (candidate != nullptr && by_value) draw_threshold(*candidate);
       return;
     }
 
-    // Missing cells go more than a bucket from the others, so that they never share one.
-    const std::uint32_t gap = has_missing ? known.width() / 16 + 2 : 0;
+    const std::uint32_t gap = has_missing ? kernels::missing_gap(known.width()) : 0;
     const auto search_with_missing_at = [&](std::uint32_t missing_key, std::uint32_t offset) {
       for (std::size_t row = 0; row < cells.size(); ++row) {
         keys[row] = cells[row] < known.end ? cells[row] - known.low + offset : missing_key;
       }
-      return best_cut(known.width() + gap);
+      return cuts_.best_cut_of_keys(known.width() + gap, direction);
     };
     const KeyCut last = search_with_missing_at(known.width() - 1 + gap, 0);
     consider(last, known.low + last.key, Missing::second);
@@ -275,18 +276,17 @@ class BinaryFinder final : public Finder {
     order_.collect(ranks, missing + 1);
     const std::size_t count = order_.size();
     if (count < 2) return;
-    recipe_.random_cuts ? order_.shuffle(*random_)
-                        : order_.order_by_target(*node_, recipe_.exact, limits_);
-    std::uint32_t* keys = keys_.reserve(ranks.size());
-    order_.write_keys(keys);
+    order_.order_by_target(*node_, recipe_.exact, cuts_.limits());
+    const std::span keys = cuts_.keys();
+    order_.write_keys(keys.data());
     KeyCut cut;
     if (recipe_.random_cuts) {
       const auto last_left = static_cast<std::uint32_t>(random_->below(count - 1));
       for (std::size_t row = 0; row < ranks.size(); ++row) keys[row] = keys[row] > last_left;
-      cut = best_cut(2);
+      cut = cuts_.best_cut_of_keys(2);
       cut.key = last_left;
     } else {
-      cut = best_cut(count);
+      cut = cuts_.best_cut_of_keys(count);
     }
     Candidate* candidate = offer(feature, cut.gain, category_penalty(count));
     if (candidate == nullptr) return;
@@ -307,58 +307,36 @@ class BinaryFinder final : public Finder {
   }
 
   /// Many categories fit noise well: with one for each row, perfectly. In an ensemble they give up
-  /// the share of the node's impurity that luck explains, as in adjusted R-squared.
+  /// the share of the node's impurity that luck explains, as in adjusted R-squared. One cut through
+  /// normal noise wins 2/pi of that, and less when it is spread over more classes.
   double category_penalty(std::size_t count) {
-    if (recipe_.exact || recipe_.random_cuts || count <= free_categories) return 0;
+    if (recipe_.exact || count <= free_categories) return 0;
     if (full_gain_ < 0) full_gain_ = node_->full_gain();
-    return full_gain_ * static_cast<double>(count - free_categories) /
+    const double freedom = std::max(static_cast<double>(node_->runs().size()) - 1, 1.0);
+    return 2 * std::numbers::inv_pi * full_gain_ / std::sqrt(freedom) *
+           static_cast<double>(count - free_categories) /
            static_cast<double>(node_->size() - free_categories);
-  }
-
-  /// The best cut along `keys_`, which are below `span`.
-  KeyCut best_cut(std::size_t span) {
-    const std::span keys(keys_.data(), node_->size());
-    if (span > kernel_span_) {
-      const auto sorted = sorter_.sort(keys);
-      const SweptCut cut = sweep_.best_cut(*node_, sorted, limits_);
-      return {cut, cut.left_rows > 0 ? key_of(sorted[cut.left_rows - 1]) : 0};
-    }
-    Code* codes = narrowed_.reserve(keys.size() + 2 * kernels::row_block);
-    std::copy(keys.begin(), keys.end(), codes);
-    const Code* column = codes;
-    const Code only_cut = 0;
-    const kernels::Cut cut =
-        span == 2 && !recipe_.exact
-            ? cut_kernels_.best_given_cut(problem_, scratch_, {&column, 1}, &only_cut)
-            : cut_kernels_.best_cut(problem_, scratch_, {&column, 1});
-    return {{.gain = cut.gain, .left_weight = cut.left_weight}, cut.code};
   }
 
   const CodedTable& table_;
   const Recipe& recipe_;
   const kernels::RowKernels& row_kernels_ = kernels::row_kernels();
-  const kernels::CutKernels& cut_kernels_ = kernels::cut_kernels();
-  bool has_kernels_;
+  CutSearch cuts_;
+  CategoryOrder order_;
 
   // The node and the call under way.
   NodeTargets* node_ = nullptr;
-  kernels::CutProblem problem_;
-  SweepLimits limits_;
-  std::size_t kernel_span_ = 0;
   double full_gain_ = -1;
   std::vector<Candidate>* found_ = nullptr;
   Random* random_ = nullptr;
+  std::size_t batch_size_ = 0, plain_count_ = 0;
 
-  kernels::CutScratch scratch_;
-  RowSorter sorter_;
-  Sweep sweep_;
-  CategoryOrder order_;
+  std::vector<Plain> plain_;
   std::vector<const Code*> plain_columns_;
-  std::vector<std::uint32_t> plain_features_;
   std::vector<RandomCut> random_cuts_;
   std::vector<Code> cut_codes_;
-  Buffer<std::uint32_t> cells_, keys_;
-  Buffer<Code> narrowed_;
+  Buffer<Code> placed_;
+  Buffer<std::uint32_t> cells_;
 };
 
 }  // namespace

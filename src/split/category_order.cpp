@@ -4,6 +4,7 @@
 #include <bit>
 #include <numeric>
 
+#include "base/random.h"
 #include "model/impurity.h"
 
 namespace weald {
@@ -64,7 +65,7 @@ void CategoryOrder::order_by_target(const NodeTargets& node, bool exact,
   } else if (exact && size() <= most_enumerated && outputs.size() == 1) {
     score_by_best_subset(node, limits);
   } else {
-    score_by_principal_component(node, output, exact ? 12 : 2);
+    score_by_principal_component(node, output, exact ? 12 : 4);
   }
   std::sort(line_.begin(), line_.end(), [&](std::uint32_t a, std::uint32_t b) {
     return std::pair(groups_[a].score, groups_[a].rank) <
@@ -137,8 +138,6 @@ void CategoryOrder::score_by_best_subset(const NodeTargets& node, const SweepLim
   }
   for (std::size_t i = 0; i < size(); ++i) groups_[i].score = (best_subset >> i & 1) != 0 ? 0 : 1;
 }
-
-void CategoryOrder::shuffle(Random& random) { random.shuffle(std::span(line_)); }
 
 void CategoryOrder::write_keys(std::uint32_t* keys) {
   place_of_group_.resize(size());

@@ -10,7 +10,6 @@
 #include <span>
 #include <vector>
 
-#include "base/random.h"
 #include "split/node_targets.h"
 #include "split/sweep.h"
 
@@ -24,7 +23,6 @@ class CategoryOrder {
 
   /// `exact` tries every subset where it can, and then keeps to `limits`.
   void order_by_target(const NodeTargets& node, bool exact, const SweepLimits& limits);
-  void shuffle(Random& random);
 
   /// Writes each row's place along the line.
   void write_keys(std::uint32_t* keys);

@@ -198,3 +198,10 @@ def test_the_credit_tutorial_runs_and_prints_what_it_shows(run, root, data, tmp_
     (tmp_path / "credit.html").unlink()
     exec(re.findall(r"```python\n([^`]*)```", page)[0], {})
     assert (tmp_path / "credit.html").exists()
+
+
+def test_shuffled_training_rows_are_not_taken_for_new_ones(run, data, credit, tmp_path):
+    header, *rows = (data / "credit_g.csv").read_text().splitlines()
+    shuffled = tmp_path / "shuffled.csv"
+    shuffled.write_text("\n".join([header, *reversed(rows)]))
+    assert "cross-validated" in run("evaluate", credit, shuffled).stdout.lower()

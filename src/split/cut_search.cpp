@@ -1,0 +1,70 @@
+#include "split/cut_search.h"
+
+#include <algorithm>
+
+namespace weald {
+
+CutSearch::CutSearch(const Training& training)
+    : has_kernels_(training.targets.outputs.size() == 1 && training.recipe.monotonic.empty() &&
+                   training.recipe.criterion <= Criterion::squared_error),
+      sweep_(training.recipe.criterion, training.targets.outputs.size()) {
+  const Recipe& recipe = training.recipe;
+  problem_.measure = recipe.criterion == Criterion::gini      ? kernels::Measure::gini
+                     : recipe.criterion == Criterion::entropy ? kernels::Measure::entropy
+                                                              : kernels::Measure::variance;
+  problem_.exact = recipe.exact;
+  problem_.only_given_cuts = recipe.random_cuts;
+  problem_.min_rows = limits_.min_rows = recipe.min_leaf_rows;
+  limits_.bounded = !recipe.monotonic.empty();
+}
+
+void CutSearch::start(const NodeTargets& node, const NodeLimits& node_limits) {
+  node_ = &node;
+  problem_.min_weight = limits_.min_weight = node_limits.min_leaf_weight;
+  problem_.tolerance = limits_.tolerance = problem_.exact ? node.tolerance() : 0;
+  limits_.bounds = node_limits.bounds;
+  problem_.whole_weights = node_limits.whole_weights;
+  problem_.unit_weights = node.rows().unit_weights;
+  problem_.size = node.size();
+  problem_.weights = node.rows().weights;
+  problem_.weight = node.weight();
+  problem_.runs = node.runs();
+  problem_.targets = node.outputs().front().values;
+  problem_.mean = node.outputs().front().mean;
+  problem_.scale = node.scale();
+  kernel_span_ = has_kernels_ ? span_for_kernels() : 0;
+  if (kernel_span_ > 0) kernels_.prepare(problem_, scratch_);
+}
+
+std::size_t CutSearch::span_for_kernels() const {
+  constexpr std::size_t any = 0x10000;
+  if (problem_.size <= kernels::small_node) return any;
+  if (!problem_.exact) return problem_.buckets() > 0 ? any : 0;
+  return problem_.whole_weights && !problem_.runs.empty() ? problem_.buckets() : 0;
+}
+
+bool CutSearch::may_hide_cuts() const {
+  if (kernel_span_ == 0 || problem_.only_given_cuts) return false;
+  const bool limited = problem_.min_rows > 1 || problem_.min_weight > 0;
+  const bool in_buckets = !problem_.exact && problem_.size > kernels::small_node;
+  return !problem_.whole_weights || (limited && in_buckets);
+}
+
+KeyCut CutSearch::best_cut_of_keys(std::size_t span, int direction) {
+  const std::span<const std::uint32_t> keys = this->keys();
+  if (span > kernel_span_) {
+    limits_.direction = direction;
+    const auto sorted = sorter_.sort(keys);
+    const SweptCut cut = sweep_.best_cut(*node_, sorted, limits_);
+    return {cut, cut.left_rows > 0 ? key_of(sorted[cut.left_rows - 1]) : 0};
+  }
+  Code* codes = narrowed_.reserve(keys.size() + 2 * kernels::row_block);
+  std::copy(keys.begin(), keys.end(), codes);
+  const Code* column = codes;
+  const Code only_cut = 0;
+  const kernels::Cut cut = span == 2 && !problem_.exact ? best_given_cut({&column, 1}, &only_cut)
+                                                        : best_cut({&column, 1});
+  return {{.gain = cut.gain, .left_weight = cut.left_weight}, cut.code};
+}
+
+}  // namespace weald

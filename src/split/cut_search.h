@@ -1,0 +1,64 @@
+// The best cut of one node along given keys: by the kernels where they apply, else by the sweep.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "base/buffer.h"
+#include "kernels/cuts.h"
+#include "split/finder.h"
+#include "split/sweep.h"
+
+namespace weald {
+
+/// The last key on the left, with what the sweep reports.
+struct KeyCut : SweptCut {
+  std::uint32_t key = 0;
+};
+
+class CutSearch {
+ public:
+  explicit CutSearch(const Training& training);
+
+  void start(const NodeTargets& node, const NodeLimits& node_limits);
+
+  /// The widest span of codes that the kernels can search in this node; 0 if they cannot.
+  std::size_t kernel_span() const { return kernel_span_; }
+  /// Whether buckets or fixed point could be hiding the only cuts that the limits allow.
+  bool may_hide_cuts() const;
+  /// Leaves the rest of this node to the sweep.
+  void give_up_kernels() { kernel_span_ = 0; }
+
+  kernels::Cut best_cut(kernels::Columns columns) {
+    return kernels_.best_cut(problem_, scratch_, columns);
+  }
+  kernels::Cut best_given_cut(kernels::Columns columns, const Code* cuts) {
+    return kernels_.best_given_cut(problem_, scratch_, columns, cuts);
+  }
+
+  /// Room for a key for each row, to be filled before `best_cut_of_keys`.
+  std::span<std::uint32_t> keys() { return {keys_.reserve(problem_.size), problem_.size}; }
+  /// The keys are below `span`. `direction` is as in SweepLimits.
+  KeyCut best_cut_of_keys(std::size_t span, int direction = 0);
+
+  const SweepLimits& limits() const { return limits_; }
+
+ private:
+  std::size_t span_for_kernels() const;
+
+  const kernels::CutKernels& kernels_ = kernels::cut_kernels();
+  bool has_kernels_;
+  const NodeTargets* node_ = nullptr;
+  kernels::CutProblem problem_;
+  SweepLimits limits_;
+  std::size_t kernel_span_ = 0;
+
+  kernels::CutScratch scratch_;
+  RowSorter sorter_;
+  Sweep sweep_;
+  Buffer<std::uint32_t> keys_;
+  Buffer<Code> narrowed_;
+};
+
+}  // namespace weald
