@@ -23,7 +23,11 @@ MEBIBYTE = 2**20
 
 @contextmanager
 def cluster(memory_limit: int | str = "auto") -> Iterator[Client]:
-    options = {"host": "127.0.0.1", "dashboard_address": None, "memory_limit": memory_limit}
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "memory_limit": memory_limit,
+    }
     with (
         LocalCluster(n_workers=THREADS, threads_per_worker=1, **options) as workers,
         Client(workers) as client,
@@ -44,11 +48,11 @@ def on_workers(client: Client, array: np.ndarray, partitions: int = 8) -> Any:
 def speed() -> None:
     x, y, x_test, _ = load("dense", WORKLOADS["dense"])
     local = weald.RandomForestClassifier(100, n_jobs=THREADS, random_state=0)
-    _, alone = clock(lambda: local.fit(x, y))
+    alone = min(clock(lambda: local.fit(x, y))[1] for _ in range(2))
     with cluster() as client:
         table, labels = on_workers(client, x), on_workers(client, y)
         forest = weald.dask.RandomForestClassifier(100, random_state=0)
-        _, shared = clock(lambda: forest.fit(table, labels))
+        shared = min(clock(lambda: forest.fit(table, labels))[1] for _ in range(2))
     assert np.array_equal(forest.predict_proba(x_test[:1000]), local.predict_proba(x_test[:1000]))
     row = ["dense", spell_seconds(alone), spell_seconds(shared), f"{shared / alone:.2f}×"]
     print_table(["100 trees", "local", "two workers", "ratio"], [row])
@@ -77,7 +81,7 @@ def large(limit: int = 600 * MEBIBYTE, columns: int = 100) -> None:
     labels = table[:, 0] + table[:, 1] > 1
     with cluster(limit) as client:
         addresses = set(client.nthreads())
-        forest = weald.dask.RandomForestClassifier(100, random_state=0)
+        forest = weald.dask.RandomForestClassifier(100, random_state=0, verbose=1)
         _, fitting = clock(lambda: forest.fit(table, labels))
         right, predicting = clock((forest.predict(table) == labels).mean().compute)
         peaks = client.run(_peak_memory).values()

@@ -38,23 +38,19 @@ def time_fit(table: str, program: str) -> float:
     X, y = frame.drop(columns=target), frame[target]
     text = X.select_dtypes(exclude="number").columns
 
-    def fit_weald() -> Any:
+    if program == "weald":
         forest = "RandomForestRegressor" if case.regression else "RandomForestClassifier"
-        return getattr(import_module("weald"), forest)(case.trees, n_jobs=THREADS).fit(X, y)
+        estimator = getattr(import_module("weald"), forest)
+        return measure(lambda: estimator(case.trees, n_jobs=THREADS).fit(X, y)).best
 
-    def encode_and_fit() -> Any:
+    def encode() -> Data:
         cells = X.assign(**{column: X[column].factorize()[0] for column in text})
         x = cells.to_numpy(np.float32)
         targets = y.to_numpy(float) if case.regression else y.factorize()[0]
-        return CONTENDERS[program](case, Data(x, targets, None, x, targets), Path()).fit()
+        return Data(x, targets, None, x, targets)
 
-    fit = fit_weald if program == "weald" else encode_and_fit
-    if program == "weald":
-        import_module("weald._ensembles")
-    else:
-        case_of_one = Case(table, tree_count=1)  # Takes the peer's imports off the clock.
-        CONTENDERS[program](case_of_one, case_of_one.load(), Path()).fit()
-    return measure(fit).best
+    peer = CONTENDERS[program](case, encode(), Path())
+    return measure(lambda: (encode(), peer.fit())).best
 
 
 def time_row(table: str, program: str) -> float:

@@ -55,7 +55,7 @@ def encode(X: Any, y: Any, sample_weight: Any, layout: Layout, partition: int) -
     return [cells, np.column_stack(targets.cells), weight_column]
 
 
-def concatenate(*parts: Rows) -> Rows:
+def _concatenate(parts: Sequence[Rows]) -> Rows:
     return [np.concatenate(arrays) for arrays in zip(*parts, strict=True)]
 
 
@@ -138,7 +138,7 @@ class _StopWhenCancelled:
 
 
 def grow(
-    rows: Rows | pd.DataFrame,
+    rows: Sequence[Rows] | pd.DataFrame,
     layout: Layout,
     order: Order,
     record: np.dtype[Any] | None = None,
@@ -147,12 +147,14 @@ def grow(
     worker = distributed.get_worker()
     run = _core.Runner(order.threads or worker.state.nthreads, _StopWhenCancelled(worker))
     with _training_locks.setdefault(worker.address, threading.Lock()):
-        data = _labelled(rows if record is None else _gather(rows, record), layout)
+        data = _labelled(_concatenate(rows) if record is None else _gather(rows, record), layout)
         return _core.train(data.dataset, order.settings, order.metadata, run).to_bytes(run)
 
 
-def out_of_bag(rows: Rows, layout: Layout, model: _core.Model) -> tuple[AnyArray, Targets]:
-    data = _labelled(rows, layout)
+def out_of_bag(
+    parts: Sequence[Rows], layout: Layout, model: _core.Model
+) -> tuple[AnyArray, Targets]:
+    data = _labelled(_concatenate(parts), layout)
     run = _core.Runner(distributed.get_worker().state.nthreads)
     return model.out_of_bag(data.dataset, run), data.targets
 

@@ -96,7 +96,7 @@ def _opaque(value: Any) -> Any:
 
 
 def _grow_on_replicas(
-    client: Any, table: Any, layout: Layout, orders: list[_tasks.Order], workers: list[Worker]
+    client: Any, table: list[Any], layout: Layout, orders: list[_tasks.Order], workers: list[Worker]
 ) -> list[Any]:
     # Left alone, the scheduler would keep the tasks where the table already is.
     return [
@@ -165,7 +165,7 @@ class ClusterForest(_ensembles.Ensemble):
         }
         orders = self._orders(plan, layout, settings)
         if plan.strategy == "replicate":
-            table = client.compute(dask.delayed(_tasks.concatenate)(*parts.values()))
+            table = client.compute(list(parts.values()))
             futures = _grow_on_replicas(client, table, layout, orders, workers)
         else:
             record = _tasks.record_type(layout, weighted=sample_weight is not None)
