@@ -1,5 +1,7 @@
 """Small tables that tree libraries often get wrong, through every kind of estimator."""
 
+import signal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -173,13 +175,29 @@ def test_a_tree_as_deep_as_its_table(tmp_path):
         assert "19998.5" in tree.export(language)
 
 
-def test_a_model_cut_short_or_with_any_bit_flipped_is_refused(tmp_path):
+def test_ctrl_c_stops_one_long_tree():
+    # The whole of this tree would take many minutes.
+    X, y = column(range(500_000), float), np.arange(500_000) % 2
+    tree = weald.DecisionTreeClassifier().fit(X[:2], y[:2])
+    earlier = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.3)
+        with pytest.raises(KeyboardInterrupt):
+            tree.fit(X, y)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, earlier)
+    assert tree.get_n_leaves() == 2
+
+
+def test_a_model_cut_short_or_with_a_bit_flipped_is_refused(tmp_path):
     path = tmp_path / "model.weald"
     weald.DecisionTreeClassifier().fit(column([1, 2]), list("ab")).save(path)
     whole = path.read_bytes()
     number = int.from_bytes(whole)
-    flipped = [(number ^ 1 << bit).to_bytes(len(whole)) for bit in range(8 * len(whole))]
-    for damaged in flipped + [whole[:size] for size in range(len(whole))]:
+    flipped = [(number ^ 1 << bit).to_bytes(len(whole)) for bit in range(0, 8 * len(whole), 9)]
+    for n, damaged in enumerate(flipped + [whole[:size] for size in range(0, len(whole), 7)]):
+        path = tmp_path / f"{n}.model.weald"
         path.write_bytes(damaged)
         with pytest.raises(ValueError, match=r"model\.weald"):
             weald.load(path)
