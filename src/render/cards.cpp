@@ -34,6 +34,16 @@ Card measured(Card card) {
   return card;
 }
 
+/// An ensemble's thresholds can be as long as 7.9399999999999995, which an edge rounds.
+std::string brief(const std::string& exact, double threshold) {
+  constexpr std::size_t longest = 12;
+  constexpr double least_digits = 6, most_digits = 15;
+  const double digits = std::max(least_digits, std::floor(std::log10(std::abs(threshold))) + 2);
+  if (exact.size() <= longest || digits > most_digits) return exact;
+  const std::string rounded = fmt::format("{:.{}g}", threshold, static_cast<int>(digits));
+  return rounded.size() < exact.size() ? "about " + rounded : exact;
+}
+
 /// A condition as textbooks write it on an edge: a bare category, or `≤ 2.45`.
 std::vector<std::string> label_lines(Phrase phrase, const Field& field) {
   if (phrase.relation == "is missing") return {"missing"};
@@ -136,9 +146,12 @@ Card Cards::label(std::size_t number) const {
   if (number == 0) return {};
   const std::size_t parent = outline_[number].parent;
   const Field& field = outline_.tested(parent);
-  const Phrase phrase = phrase_of(outline_.edge(number), field);
+  Phrase phrase = phrase_of(outline_.edge(number), field);
   Card card;
   const Split split = outline_.split(parent);
+  if (split.kind == SplitKind::threshold && field.type == ColumnType::numeric) {
+    for (std::string& value : phrase.values) value = brief(value, split.threshold);
+  }
   const bool takes_other_numbers =
       split.kind == SplitKind::value && outline_[number].branch == split.branches;
   add_lines(card,

@@ -333,9 +333,10 @@
     action();
   });
 
-  // The tree may start out hidden, in a closed section of a page.
+  // The tree may start out hidden, in a closed section of a page. It is drawn at once, as a
+  // screenshot may be taken before the next frame.
   new ResizeObserver(() => {
-    if (shown.length) drawSoon();
-    else if (stage.clientWidth > 0) actions.reset();
+    if (!shown.length && stage.clientWidth > 0) actions.reset();
+    if (shown.length) draw();
   }).observe(part("main"));
 })(document.currentScript.parentElement);

@@ -85,6 +85,13 @@ def test_an_ordinary_threshold_is_short(example):
     assert model.rules()[0].conditions[0] in ("petallength <= 2.45", "petalwidth <= 0.8")
 
 
+def test_a_picture_rounds_a_long_threshold_and_says_so(run, tmp_path):
+    model = tmp_path / "model.weald"
+    run("train", "-", "--no-bootstrap", "-o", model, input="x,y\n7.93,a\n7.95,b\n")
+    assert "x <= 7.9399999999999995" in run("show", model, "--rules").stdout
+    assert "≤ about 7.94" in texts_of(run("plot", model).stdout)
+
+
 def test_values_that_differ_print_differently():
     model = weald.DecisionTreeRegressor().fit([[0], [1]], [1e9 + 0.25, 1e9 + 0.5])
     assert "1000000000.25" in model.to_text()
