@@ -167,6 +167,10 @@ struct ReportArguments {
 
 void run_report(ReportArguments& given, Console& console) {
   if (given.file.empty()) throw UsageError("name the page to write, such as -o report.html");
+  const std::filesystem::path extension = std::filesystem::path(given.file).extension();
+  if (!extension.empty() && extension != ".html" && extension != ".htm") {
+    throw UsageError("the report is a web page, so its name must end in .html");
+  }
   const Model model = load_model(given.model, console);
   given.options.output = given.output.index_in(model.schema, console);
   if (given.path && *given.path != "-") {

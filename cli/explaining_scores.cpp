@@ -75,6 +75,8 @@ std::string score_text(const Score& score, const Score* training = nullptr) {
                   format_table(rows, "lr"), legend_of(score));
   if (training != nullptr || score.basis == Basis::training) {
     text += "The model learned from these rows, so its training figures flatter it.\n";
+  } else if (score.basis == Basis::given) {
+    text += "These figures are fair only if none of the rows was used in training.\n";
   }
   return text + classes_text(score);
 }

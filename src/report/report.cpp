@@ -54,7 +54,9 @@ std::string basis_sentence(const Score& score) {
   switch (score.basis) {
     case Basis::given:
       return fmt::format(
-          "These figures are measured on the {} of a table other than the training table.", rows);
+          "These figures are measured on the {} given, and are fair only if none was used in "
+          "training.",
+          rows);
     case Basis::training:
       return "These are training figures, which flatter the model: it has too few rows to spare "
              "one.";

@@ -69,6 +69,8 @@ def test_every_command_has_help_with_an_example(run):
         ("train iris.csv --bootstrap --no-bootstrap", "not both"),
         ("train iris.csv --class-weights 5", "CLASS=WEIGHT"),
         ("train iris.csv --increasing nothing", "'nothing'"),
+        ("train iris.csv --increasing petalwidth", "--increasing or --decreasing needs"),
+        ("report iris.weald -o iris.pdf", "must end in .html"),
         ("train iris.csv --threads 0", "--threads"),
         ("train iris.csv -o - --json", "-o -"),
         ("predict - -", "standard input"),
@@ -107,6 +109,11 @@ def test_the_score_is_never_from_the_training_rows(train_json):
     assert 0.6 < tree["accuracy"] < 0.8
     assert tree["baseline"]["accuracy"] == pytest.approx(0.7)
     assert "accuracy" not in train_json("credit_g", "--no-score")
+
+
+def test_evaluate_warns_that_other_rows_may_be_training_rows(run, data, iris_model):
+    part = "\n".join((data / "iris.csv").read_text().splitlines()[:120])
+    assert "fair only if" in run("evaluate", iris_model, "-", input=part).stdout
 
 
 def test_only_the_seed_changes_the_bytes(run, data):
