@@ -93,9 +93,12 @@ def _sparse(X: Any, by_row: bool) -> Sparse:
 def _pandas_table(frame: Any, wanted: Sequence[str] | None) -> Table:
     _check_shape(frame.shape)
     labels = frame.columns.tolist()
-    named = any(isinstance(label, str) for label in labels)
-    names = list(map(str, labels)) if named else [f"x{index}" for index in range(len(labels))]
-    kept = set(wanted) if wanted and named and set(wanted).issubset(names) else set(names)
+    names = list(map(str, labels))
+    has_wanted = bool(wanted) and set(wanted or ()).issubset(names)
+    named = has_wanted or labels != list(range(len(labels)))  # pandas numbers unnamed columns.
+    if not named:
+        names = [f"x{name}" for name in names]
+    kept = set(wanted if wanted and has_wanted else names)
 
     if len(frame) < _FEW_ROWS and all(map(_is_plain_number, set(frame.dtypes.tolist()))):
         from_matrix = zip(names, as_floats(frame.to_numpy()).T, strict=True)

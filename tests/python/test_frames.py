@@ -162,6 +162,13 @@ def test_columns_are_matched_by_name(frame_type):
     assert unseen == tree.predict(frame_type({"a": [1], "b": [None]}))
 
 
+def test_columns_labelled_by_numbers_are_matched_by_label():
+    X = pd.DataFrame({5: [0, 1], 7: [1, 0]})
+    assert weald.DecisionTreeClassifier().fit(X, [0, 1]).predict(X[[7, 5]]).tolist() == [0, 1]
+    unnamed = weald.DecisionTreeClassifier().fit(pd.DataFrame(np.eye(2)), [0, 1])
+    assert not hasattr(unnamed, "feature_names_in_")
+
+
 def test_a_repeated_name_is_refused():
     with pytest.raises(ValueError, match="more than one column named 'a'"):
         weald.DecisionTreeClassifier().fit(pd.DataFrame([[1, 2]], columns=["a", "a"]), [0])
