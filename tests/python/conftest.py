@@ -35,7 +35,6 @@ def example(data):
             data / f"{name}.csv",
             keep_default_na=False,
             na_values=["", "?"],
-            float_precision="round_trip",
         )
         return frame.iloc[:, :-1], frame.iloc[:, -1]
 
