@@ -22,6 +22,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples" / "data"
 ROWS_IN_PIECE = 50_000
 MEGABYTE = 1_000_000
 RUNS = 3
+HEX_DIGITS = b"0123456789abcdef"
 PYARROW_SCRIPT = f"""
 import sys, time, pyarrow, pyarrow.csv
 pyarrow.set_cpu_count({THREADS})
@@ -53,11 +54,25 @@ def events() -> pd.DataFrame:
     )
 
 
-TABLES: dict[str, Callable[[], pd.DataFrame]] = {
-    "diamonds: short numbers": lambda: resampled("diamonds"),
-    "credit_g: mostly categories": lambda: resampled("credit_g"),
-    "doubles of 17 digits": doubles,
-    "timestamps and quoted text": events,
+def with_row_ids(path: Path, megabytes: float) -> None:
+    """Each row gets a random code of 16 hexadecimal digits."""
+    write_repeated(events().assign(order="#" * 16), path, megabytes)
+    table = np.fromfile(path, np.uint8)
+    digits = table == ord("#")
+    table[digits] = np.random.default_rng(0).choice(
+        np.frombuffer(HEX_DIGITS, np.uint8), digits.sum()
+    )
+    with path.open("wb") as file:
+        table.tofile(file)
+        os.fsync(file.fileno())
+
+
+TABLES: dict[str, Callable[[Path, float], None]] = {
+    "diamonds: short numbers": lambda *where: write_repeated(resampled("diamonds"), *where),
+    "credit_g: mostly categories": lambda *where: write_repeated(resampled("credit_g"), *where),
+    "doubles of 17 digits": lambda *where: write_repeated(doubles(), *where),
+    "timestamps and quoted text": lambda *where: write_repeated(events(), *where),
+    "the same, with row ids": with_row_ids,
 }
 
 
@@ -84,8 +99,8 @@ def time_and_peak(command: str, *arguments: object) -> list[str]:
 
 def compare_reading(command: str, path: Path, megabytes: float) -> None:
     rows = []
-    for name, make in TABLES.items():
-        write_repeated(make(), path, megabytes)
+    for name, write in TABLES.items():
+        write(path, megabytes)
         ours = min(clock(lambda: run(command, "columns", path))[1] for _ in range(RUNS))
         peer = [sys.executable, "-c", PYARROW_SCRIPT, str(path)]
         theirs = min(float(subprocess.check_output(peer)) for _ in range(RUNS))

@@ -73,6 +73,8 @@ void add_read_options(Command& command, ReadOptions& options) {
   command.flag("--keep-totals", options.keep_totals, "A row that looks like totals is data");
   command.flag("--drop-units", options.drop_units, "`12 kg`, `$12` and `12%` are 12");
   command.flag("--pad-rows", options.pad_rows, "Short rows end in missing cells");
+  command.flag("--multiline-cells", options.multiline_cells,
+               "Lines in quotes are one cell, even if they look like rows");
   command.flag("--rename-repeats", options.rename_repeats, "A second column `x` becomes `x.2`");
 }
 

@@ -41,6 +41,7 @@ struct ReadOptions {
   bool keep_totals = false;                ///< --keep-totals: a row that looks like totals is data.
   bool pad_rows = false;                   ///< --pad-rows: short rows end in missing cells.
   bool rename_repeats = false;             ///< --rename-repeats: a second `x` becomes `x.2`.
+  bool multiline_cells = false;            ///< --multiline-cells: lines in quotes are never rows.
 
   std::vector<std::string> categorical{};  ///< --categorical: kept as text, whatever they hold.
   std::vector<std::string> ignore{};       ///< --ignore: not read at all.
@@ -52,8 +53,8 @@ struct ColumnReport {
   std::size_t missing = 0;
   std::size_t categories = 0;
   double least = 0;  ///< Of numbers and dates; above `greatest` if all are missing.
- double greatest = 0;
- std::string spelling{};  ///< If not the plain one: `decimal comma`, `day first`, ...
+  double greatest = 0;
+  std::string spelling{};  ///< If not the plain one: `decimal comma`, `day first`, ...
 };
 
 /// How a file was read.

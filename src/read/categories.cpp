@@ -7,7 +7,10 @@
 #include <numeric>
 #include <utility>
 
+#include "base/numbers.h"
 #include "base/text.h"
+#include "read/many_words.h"
+#include "read/number_buffer.h"
 #include "read/values.h"
 #include "table/names.h"
 #include "weald/error.h"
@@ -39,28 +42,33 @@ void check_na_is_no_code(const Words& words, const std::string& name,
   if (na == words.size()) return;
   std::vector<std::string> codes;
   std::size_t others = 0;
+  bool are_all_codes = true;  // Such as EU, APAC and LATAM.
   for_each_filled(words, missing, [&](std::size_t /*word*/, std::string_view text) {
-    if (text.size() == 2 && is_capital(text[0]) && is_capital(text[1])) {
+    constexpr std::size_t longest_code = 5;
+    const bool is_code =
+        text.size() <= longest_code && std::all_of(text.begin(), text.end(), is_capital);
+    are_all_codes &= is_code && text != "YES";
+    if (is_code && text.size() == 2) {
       codes.emplace_back(text);
     } else {
       ++others;
     }
   });
-  if (codes.size() <= others) return;
+  if (codes.empty() || (codes.size() <= others && !are_all_codes)) return;
   throw DataError(
       fmt::format("{}: 'NA' could be a missing value, or a code like {}. Give --missing NA if it "
-                  "is missing, or "
-                  "--missing '' if it is a code",
+                  "is missing, or --missing '' if it is a code",
                   place_of(words, na, name), quoted_list(codes)));
 }
 
 /// For each spelling, the commonest of those that are the same category.
 std::vector<std::size_t> commonest_spellings(const Words& spellings, const std::string& name,
-                                             bool may_refuse) {
+                                             bool may_refuse, Team& team) {
   Words keys;
   std::vector<std::size_t> group_of(spellings.size());
   std::vector<std::size_t> commonest;
   for (std::size_t spelling = 0; spelling < spellings.size(); ++spelling) {
+    if (spelling % words_in_stretch == 0) team.checkpoint();
     const std::size_t group = group_of[spelling] = keys.add(loose_spelling(spellings[spelling]), 0);
     if (group == commonest.size()) {
       commonest.push_back(spelling);
@@ -112,32 +120,106 @@ std::string matching_key(std::string_view text) {
   return key == "true" ? "1" : key == "false" ? "0" : key;
 }
 
+/// Of a text in ASCII or a `loose_spelling`. Spellings of one category have the same.
+std::uint64_t loose_hash(std::string_view text) {
+  std::uint64_t hash = 0;
+  for (const unsigned char letter : text) {
+    if (letter > ' ' && letter != '.') hash = (hash ^ (letter | 0x20)) * 0x9e3779b97f4a7c15;
+  }
+  return hash;
+}
+
+/// False for words that are surely categories as they stand, with no other spelling.
+std::vector<bool> may_need_tidying(const Words& words, const MissingMarkers& missing, Team& team) {
+  auto hashes = large_vector<std::uint64_t>(words.size());
+  std::vector<std::uint8_t> is_untidy(words.size());
+  for_each_stretch(team, words.size(), [&](std::size_t first, std::size_t end) {
+    for (std::size_t word = first; word < end; ++word) {
+      const std::string_view text = words[word];
+      const bool is_plain =
+          std::all_of(text.begin(), text.end(), [](signed char letter) { return letter >= ' '; });
+      hashes[word] = is_plain ? loose_hash(text) : loose_hash(loose_spelling(as_text(text)));
+      is_untidy[word] =
+          missing.has(text) || (is_plain ? trimmed(text) != text : as_text(text) != text);
+    }
+  });
+  std::vector<bool> flags = may_repeat(hashes, team);
+  for (std::size_t word = 0; word < words.size(); ++word) {
+    if (is_untidy[word] != 0) flags[word] = true;
+  }
+  return flags;
+}
+
+/// Sorts the categories as `Column::as_categorical` does, and renumbers `codes`, which index them.
+Categorized in_sorted_order(const std::string& name, std::span<const std::string_view> categories,
+                            std::vector<std::int32_t> codes, Team& team) {
+  std::vector<std::uint32_t> order = sorted_order(categories, team);
+  if (std::all_of(categories.begin(), categories.end(), parse_plain_number)) {
+    std::vector<std::optional<double>> values(categories.size());
+    std::transform(categories.begin(), categories.end(), values.begin(), parse_plain_number);
+    std::stable_sort(order.begin(), order.end(),
+                     [&](auto a, auto b) { return values[a] < values[b]; });
+  }
+  Field field{name, ColumnType::categorical, large_vector<std::string>(order.size())};
+  auto ranks = large_vector<std::int32_t>(order.size());
+  for_each_stretch(team, order.size(), [&](std::size_t first, std::size_t end) {
+    // In separate loops, the cache misses overlap.
+    std::vector<std::string_view> texts(end - first);
+    for (std::size_t rank = first; rank < end; ++rank) {
+      ranks[order[rank]] = static_cast<std::int32_t>(rank);
+      texts[rank - first] = categories[order[rank]];
+    }
+    constexpr std::size_t lead = 8;
+    for (std::size_t i = 0; i < texts.size(); ++i) {
+      if (i + lead < texts.size()) __builtin_prefetch(texts[i + lead].data());
+      field.categories[first + i] = std::string(texts[i]);
+    }
+  });
+  for (std::int32_t& code : codes) {
+    if (code >= 0) code = ranks[code];
+  }
+  return {std::move(field), std::move(codes)};
+}
+
 }  // namespace
 
 Categorized find_categories(const Words& words, const std::string& name, const ReadOptions& options,
-                            const MissingMarkers& missing, Notes& notes) {
+                            const MissingMarkers& missing, Notes& notes, Team& team) {
   if (!options.missing) check_na_is_no_code(words, name, missing);
+  const std::vector<bool> is_doubtful = may_need_tidying(words, missing, team);
+  std::vector<std::string_view> categories;
+  reserve_in_huge_pages(categories, words.size());
+  const auto add_category = [&](std::string_view text) {
+    categories.push_back(text);
+    return static_cast<std::int32_t>(categories.size() - 1);
+  };
   Words spellings;
-  std::vector<std::int32_t> codes(words.size(), -1);
-  for_each_filled(words, missing, [&](std::size_t word, std::string_view text) {
-    const std::string spelling = as_text(text);
-    if (spelling.empty()) return;
-    codes[word] = spellings.add(spelling, words.first_line(word), words.cells(word));
-  });
+  std::vector<std::int32_t> codes(words.size(), -1);  // Of a doubtful word, first its spelling.
+  for (std::size_t word = 0; word < words.size(); ++word) {
+    if (word % words_in_stretch == 0) team.checkpoint();
+    if (!is_doubtful[word]) {
+      codes[word] = add_category(words[word]);
+    } else if (const std::string_view text = trimmed(words[word]); !missing.has(text)) {
+      const std::string spelling = as_text(text);
+      if (spelling.empty()) continue;
+      codes[word] = spellings.add(spelling, words.first_line(word), words.cells(word));
+    }
+  }
 
-  std::vector<std::int32_t> chosen(spellings.size());
+  std::vector<std::size_t> chosen(spellings.size());
   std::iota(chosen.begin(), chosen.end(), 0);
   if (options.letter_case != LetterCase::keep) {
-    const auto commonest = commonest_spellings(spellings, name, !options.letter_case);
-    note_merges(spellings, commonest, name, notes);
-    std::copy(commonest.begin(), commonest.end(), chosen.begin());
+    chosen = commonest_spellings(spellings, name, !options.letter_case, team);
+    note_merges(spellings, chosen, name, notes);
   }
-  const Column sorted =
-      Column::categories(field_with(name, spellings), std::move(chosen)).as_categorical();
-  for (std::int32_t& code : codes) {
-    if (code >= 0) code = static_cast<std::int32_t>(sorted[code]);
+  std::vector<std::int32_t> category_of(spellings.size());
+  for (std::size_t spelling = 0; spelling < spellings.size(); ++spelling) {
+    if (chosen[spelling] == spelling) category_of[spelling] = add_category(spellings[spelling]);
   }
-  return {sorted.field(), std::move(codes)};
+  for (std::size_t word = 0; word < words.size(); ++word) {
+    if (is_doubtful[word] && codes[word] >= 0) codes[word] = category_of[chosen[codes[word]]];
+  }
+  return in_sorted_order(name, categories, std::move(codes), team);
 }
 
 KnownCategories::KnownCategories(const Field& known, std::optional<LetterCase> letter_case)

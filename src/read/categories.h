@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/team.h"
 #include "read/cells.h"
 #include "read/words.h"
 
@@ -20,7 +21,7 @@ struct Categorized {
 
 /// Sorted categories, each under its commonest spelling.
 Categorized find_categories(const Words& words, const std::string& name, const ReadOptions& options,
-                            const MissingMarkers& missing, Notes& notes);
+                            const MissingMarkers& missing, Notes& notes, Team& team);
 
 /// Spells a file's words as a model's categories, where they differ only as `find_categories`
 /// allows, or as two spellings of a number do. Other words stay as they are.

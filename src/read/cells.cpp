@@ -58,6 +58,14 @@ bool take_minus(std::string_view& text) {
   return true;
 }
 
+/// Rules out most codes, such as `3fa8-12`, at little cost.
+bool has_letter_of_no_number(std::string_view cell) {
+  return std::any_of(cell.begin(), cell.end(), [](char letter) {
+    const int small = letter | 0x20;
+    return small >= 'a' && small <= 'd';
+  });
+}
+
 std::optional<double> parse_typed_number(std::string_view cell, Convention convention) {
   const std::string typed = plain_typography(cell);
   std::string_view text = typed;
@@ -103,7 +111,7 @@ std::optional<double> parse_number(std::string_view cell, Convention convention)
     const auto number = parse_plain_number(cell);
     if (number || starts_with_letter) return number;
   }
-  return parse_typed_number(cell, convention);
+  return has_letter_of_no_number(cell) ? std::nullopt : parse_typed_number(cell, convention);
 }
 
 bool is_value(std::string_view cell) {
@@ -139,17 +147,16 @@ std::optional<Quantity> split_measure(std::string_view cell) {
 }
 
 MissingMarkers::MissingMarkers(const std::optional<std::vector<std::string>>& chosen) {
-  if (!chosen) {
-    markers_.assign(usual_markers.begin(), usual_markers.end());
-    return;
-  }
-  for (const std::string& marker : *chosen) {
+  if (!chosen) markers_.assign(usual_markers.begin(), usual_markers.end());
+  for (const std::string& marker : chosen.value_or(std::vector<std::string>())) {
     markers_.emplace_back(trimmed(marker));
     if (const auto number = parse_plain_number(markers_.back())) numbers_.push_back(*number);
   }
+  for (const std::string& marker : markers_) longest_ = std::max(longest_, marker.size());
 }
 
 bool MissingMarkers::has(std::string_view trimmed_cell) const {
+  if (trimmed_cell.size() > longest_) return false;
   return trimmed_cell.empty() ||
          std::any_of(markers_.begin(), markers_.end(), [&](const std::string& marker) {
            return marker[0] == trimmed_cell[0] && marker == trimmed_cell;

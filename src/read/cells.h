@@ -70,6 +70,7 @@ class MissingMarkers {
  private:
   std::vector<std::string> markers_;
   std::vector<double> numbers_;
+  std::size_t longest_ = 0;
 };
 
 /// A number in C's notation that is too long for `parse_short_number`, such as a double in full.

@@ -1,8 +1,11 @@
 // Whether a column holds numbers, dates or categories.
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 #include <set>
+#include <utility>
 
+#include "read/many_words.h"
 #include "read/values.h"
 
 namespace weald {
@@ -30,26 +33,48 @@ struct Census {
   bool has_money_or_percent = false;
   bool has_fractions = false;
   std::vector<double> padded;
-};
 
-Census census_of(const Words& words, const MissingMarkers& missing) {
-  Census census;
-  for_each_filled(words, missing, [&](std::size_t word, std::string_view text) {
-    const Share share{words.cells(word), 1};
+  void count(std::string_view text, std::size_t cells) {
+    const Share share{cells, 1};
     if (const auto number = parse_number(text, decimal_point);
         number || parse_number(text, decimal_comma)) {
-      census.numbers += share;
-      census.has_fractions |= !number || *number != std::trunc(*number);
-      if (number && is_zero_padded(text)) census.padded.push_back(*number);
+      numbers += share;
+      has_fractions |= !number || *number != std::trunc(*number);
+      if (number && is_zero_padded(text)) padded.push_back(*number);
     } else if (parse_date(text, day_first) || parse_date(text, month_first)) {
-      census.dates += share;
+      dates += share;
     } else if (const auto measure = split_measure(text)) {
-      census.measures += share;
-      if (census.units.size() <= most_units) census.units.insert(measure->unit);
-      census.has_money_or_percent |= measure->unit == "%" || !text.ends_with(measure->unit);
+      measures += share;
+      if (units.size() <= most_units) units.insert(measure->unit);
+      has_money_or_percent |= measure->unit == "%" || !text.ends_with(measure->unit);
     } else {
-      census.others += share;
+      others += share;
     }
+  }
+
+  void operator+=(const Census& more) {
+    numbers += more.numbers;
+    dates += more.dates;
+    measures += more.measures;
+    others += more.others;
+    units.insert(more.units.begin(), more.units.end());
+    has_money_or_percent |= more.has_money_or_percent;
+    has_fractions |= more.has_fractions;
+    padded.insert(padded.end(), more.padded.begin(), more.padded.end());
+  }
+};
+
+Census census_of(const Words& words, const MissingMarkers& missing, Team& team) {
+  Census census;
+  std::mutex adding;
+  for_each_stretch(team, words.size(), [&](std::size_t first, std::size_t end) {
+    Census part;
+    for (std::size_t word = first; word < end; ++word) {
+      const std::string_view text = trimmed(words[word]);
+      if (!missing.has(text)) part.count(text, words.cells(word));
+    }
+    const std::lock_guard lock(adding);
+    census += part;
   });
   return census;
 }
@@ -85,12 +110,10 @@ bool outweighs(Share values, Share words, bool may_be_scale) {
   return (values.cells >= words.cells && !is_scale) || is_varied;
 }
 
-}  // namespace
-
-ColumnType ValueReader::type_of(const Words& words, bool as_classes) const {
-  Census census = census_of(words, missing_);
+ColumnType type_from(Census census, const Words& words, const MissingMarkers& missing,
+                     bool as_classes) {
   if (!census.padded.empty() && (as_classes || census.numbers.spellings <= most_padded_codes) &&
-      has_padded_twin(words, missing_, census.padded)) {
+      has_padded_twin(words, missing, census.padded)) {
     return ColumnType::categorical;
   }
   if (as_classes) {
@@ -105,6 +128,15 @@ ColumnType ValueReader::type_of(const Words& words, bool as_classes) const {
     return ColumnType::categorical;
   }
   return has_more_dates ? ColumnType::date : ColumnType::numeric;
+}
+
+}  // namespace
+
+TypeVerdict ValueReader::type_of(const Words& words, Team& team, bool as_classes) const {
+  Census census = census_of(words, missing_, team);
+  const std::size_t values = census.numbers.cells + census.dates.cells;
+  const std::size_t others = census.measures.cells + census.others.cells;
+  return {type_from(std::move(census), words, missing_, as_classes), values, others};
 }
 
 }  // namespace weald

@@ -22,6 +22,8 @@ namespace {
 
 /// A target with more different numbers than this among the first rows is no list of classes.
 constexpr std::size_t most_sampled_classes = 50;
+/// A column with more is worth all of the threads.
+constexpr std::size_t many_words = 50'000;
 
 Words words_of(std::span<const HeadRow> rows, std::size_t column) {
   Words words;
@@ -63,13 +65,8 @@ std::map<double, std::string> spellings_of(const Words& words, const std::vector
   return spellings;
 }
 
-void note_numbers_among_words(const Words& words, const std::string& name,
-                              const MissingMarkers& missing, Notes& notes) {
-  std::size_t numbers = 0;
-  std::size_t others = 0;
-  for_each_filled(words, missing, [&](std::size_t word, std::string_view text) {
-    (is_value(text) ? numbers : others) += words.cells(word);
-  });
+void note_numbers_among_words(const TypeVerdict& verdict, const std::string& name, Notes& notes) {
+  const auto [type, numbers, others] = verdict;
   if (numbers == 0 || numbers * 4 < others) return;
   notes.push_back(
       fmt::format("column {} is read as categories, though {} of its {} cells look like numbers or "
@@ -158,7 +155,7 @@ void ColumnReader::make_rules(const Feed& feed) {
     team_.checkpoint();
     if (types[column] == ColumnType::categorical) continue;
     const Words words = words_of(sample, column);
-    const ColumnType type = types[column] ? *types[column] : values_.type_of(words);
+    const ColumnType type = types[column] ? *types[column] : values_.type_of(words, team_).type;
     if (type != ColumnType::categorical) values_.learn_from(words, type);
     types[column] = type;
   }
@@ -240,12 +237,23 @@ std::size_t ColumnReader::gather(const Pass& pass, const std::vector<Builder*>& 
     }
     gather_round(blocks, std::span(runs).last(blocks.size()), builders);
   });
-  for_each_in_order(team_, builders.size(), [&](std::size_t i, std::size_t /*worker*/) {
+  const auto merge = [&](std::size_t i, std::size_t /*worker*/) {
     Builder& builder = *builders[i];
-    if (builder.gathers_words) builder.words = builder.text.merge(runs, builder.codes);
+    if (builder.gathers_words) builder.words = builder.text.merge(runs, builder.codes, team_);
     builder.check_word_count(builder.words.size());
-  });
+  };
+  for_each_in_order(team_, builders.size(), merge,
+                    [&](std::size_t i) { return builders[i]->text.fewest_words() > many_words; });
   return rows;
+}
+
+void ColumnReader::settle_type(Builder& builder) const {
+  if (!builder.gathers_words || builder.wanted.type) return;
+  const TypeVerdict verdict = values_.type_of(builder.words, team_, builder.wanted.as_classes);
+  builder.type = verdict.type;
+  if (builder.type == ColumnType::categorical && !builder.wanted.as_classes) {
+    note_numbers_among_words(verdict, builder.wanted.name, builder.notes);
+  }
 }
 
 Column ColumnReader::finish_categories(Builder& builder) const {
@@ -253,13 +261,10 @@ Column ColumnReader::finish_categories(Builder& builder) const {
   if (builder.declared != nullptr && builder.declared->lists_categories) {
     check_declared(builder.words, *builder.declared, missing);
   }
-  if (!builder.wanted.type && !builder.wanted.as_classes) {
-    note_numbers_among_words(builder.words, builder.wanted.name, missing, builder.notes);
-  }
-  Categorized found =
-      builder.known_categories
-          ? builder.known_categories->respell(builder.words, missing)
-          : find_categories(builder.words, builder.wanted.name, options_, missing, builder.notes);
+  Categorized found = builder.known_categories
+                          ? builder.known_categories->respell(builder.words, missing)
+                          : find_categories(builder.words, builder.wanted.name, options_, missing,
+                                            builder.notes, team_);
   for (std::int32_t& code : builder.codes) code = found.code_of_word[code];
   for (std::size_t word = 0; word < builder.words.size(); ++word) {
     if (found.code_of_word[word] < 0) builder.missing += builder.words.cells(word);
@@ -307,19 +312,18 @@ std::vector<Column> ColumnReader::read(const Pass& pass, ReadReport& report) {
     throw DataError("the file changed while it was being read");
   }
 
-  team_.for_each(builders_.size(), [&](std::size_t i, std::size_t /*worker*/) {
-    Builder& builder = builders_[i];
-    if (!builder.gathers_words || builder.wanted.type) return;
-    builder.type = values_.type_of(builder.words, builder.wanted.as_classes);
-  });
+  const auto is_large = [&](std::size_t i) { return builders_[i].words.size() > many_words; };
+  for_each_in_order(
+      team_, builders_.size(), [&](std::size_t i, std::size_t) { settle_type(builders_[i]); },
+      is_large);
   for (const Builder& builder : builders_) {
     const bool may_show = builder.gathers_words && builder.type != ColumnType::categorical;
     if (may_show) values_.learn_from(builder.words, builder.type);
   }
   std::vector<std::optional<Column>> finished(builders_.size());
-  for_each_in_order(team_, builders_.size(), [&](std::size_t i, std::size_t /*worker*/) {
-    finished[i] = finish(builders_[i], rows);
-  });
+  for_each_in_order(
+      team_, builders_.size(),
+      [&](std::size_t i, std::size_t) { finished[i] = finish(builders_[i], rows); }, is_large);
   has_read_ = true;
 
   report.rows += rows;

@@ -54,6 +54,7 @@ class ColumnReader {
   void gather_round(std::span<const Block> blocks, std::span<RowRun> runs,
                     std::span<Builder* const> builders);
   void convert(const Block& block, std::size_t first_row, Builder& builder) const;
+  void settle_type(Builder& builder) const;
   Column finish(Builder& builder, std::size_t rows);
   Column finish_categories(Builder& builder) const;
   Column finish_values(Builder& builder, std::size_t rows);

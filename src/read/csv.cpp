@@ -8,6 +8,7 @@
 #include "read/cells.h"
 #include "read/csv_cells.h"
 #include "read/rows.h"
+#include "read/stray_quotes.h"
 #include "weald/error.h"
 
 namespace weald {
@@ -82,7 +83,9 @@ bool can_separate(char letter) {
 class CsvSource final : public RowSource {
  public:
   CsvSource(TextWindow text, const ReadOptions& options)
-      : text_(std::move(text)), encoding_(options.encoding) {
+      : text_(std::move(text)),
+        encoding_(options.encoding),
+        trusts_quotes_(options.multiline_cells) {
     if (options.separator && !can_separate(*options.separator)) {
       throw OptionError("separator", "must be an ASCII character, and not a quote or a line end");
     }
@@ -108,11 +111,13 @@ class CsvSource final : public RowSource {
   void split(Block& block) const override {
     check_encoding(block.text, block.first_line, encoding_);
     split_csv(block, separator_);
+    if (!trusts_quotes_) check_no_rows_in_cells(block, separator_);
   }
 
  private:
   TextWindow text_;
   std::string encoding_;
+  bool trusts_quotes_;
   char separator_ = ',';
   std::size_t line_ = 1;
 };

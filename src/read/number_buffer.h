@@ -10,6 +10,7 @@
 #include <memory>
 #include <new>
 #include <utility>
+#include <vector>
 
 #include "weald/table.h"
 
@@ -24,6 +25,25 @@ inline void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] st
       reinterpret_cast<std::uintptr_t>(memory) % static_cast<std::size_t>(getpagesize());
   madvise(static_cast<char*>(memory) - into_page, bytes + into_page, MADV_HUGEPAGE);
 #endif
+}
+
+/// `reserve` for a vector or a string that may be large.
+template <class Items>
+void reserve_in_huge_pages(Items& items, std::size_t size) {
+  if (size <= items.capacity()) return;
+  Items larger;
+  larger.reserve(size);
+  prefer_huge_pages(larger.data(), size * sizeof(typename Items::value_type));
+  larger.assign(items.begin(), items.end());
+  items.swap(larger);
+}
+
+template <class T>
+std::vector<T> large_vector(std::size_t size) {
+  std::vector<T> items;
+  reserve_in_huge_pages(items, size);
+  items.resize(size);
+  return items;
 }
 
 /// A column's numbers while it grows. Unlike a vector, it grows by remapping its pages rather than

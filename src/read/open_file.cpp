@@ -58,12 +58,14 @@ Table OpenFile::read_whole(ColumnReader& reader) {
   return table;
 }
 
-void note_empty_columns(ReadReport& report) {
+void note_empty_columns(ReadReport& report, bool are_left_out) {
   std::vector<std::string> empty;
   for (const ColumnReport& column : report.columns) {
     if (report.rows > 1 && column.missing == report.rows) empty.push_back(column.name);
   }
-  if (!empty.empty()) report.notes.push_back("there are no values in " + quoted_list(empty));
+  if (empty.empty()) return;
+  report.notes.push_back(are_left_out ? "left out " + quoted_list(empty) + ", with no values"
+                                      : "there are no values in " + quoted_list(empty));
 }
 
 std::string file_label(const std::filesystem::path& path, const ReadReport& report) {

@@ -30,7 +30,7 @@ struct OpenFile {
   Feed feed;
 };
 
-void note_empty_columns(ReadReport& report);
+void note_empty_columns(ReadReport& report, bool are_left_out = false);
 
 /// The file's name, and its sheet's if there is a choice.
 std::string file_label(const std::filesystem::path& path, const ReadReport& report);

@@ -92,13 +92,14 @@ Table without_empty_columns(const Table& features, const ReadReport& report) {
 
 template <class Work>
 auto with_file(const std::filesystem::path& path, const ReadOptions& options, const Schema* schema,
-               const Control& control, ReadReport* report, Work work) {
+               const Control& control, ReadReport* report, Work work,
+               bool drops_empty_columns = false) {
   ReadReport unasked;
   ReadReport& findings = report != nullptr ? *report : unasked;
   return naming_file(path, findings, [&] {
     OpenFile file(path, options, schema, control, findings);
     auto result = work(file);
-    note_empty_columns(findings);
+    note_empty_columns(findings, drops_empty_columns);
     return result;
   });
 }
@@ -134,7 +135,7 @@ Dataset read_dataset(const std::filesystem::path& path, const DatasetOptions& da
   DatasetOptions what = dataset;
   how.categorical = what.categorical = joined(dataset.categorical, options.categorical);
   how.ignore = what.ignore = joined(dataset.ignore, options.ignore);
-  return with_file(path, how, nullptr, control, report, [&](OpenFile& file) {
+  const auto work = [&](OpenFile& file) {
     const Roles roles = assign_roles(file.names(), what);
     const std::vector<WantedColumn> wanted = columns_for(roles, what.task, file.names());
     ColumnReader reader = file.reader_of(wanted);
@@ -147,7 +148,8 @@ Dataset read_dataset(const std::filesystem::path& path, const DatasetOptions& da
       data.targets = Table({with_spellings(data.targets[0], reader.target_spellings())});
     }
     return data;
-  });
+  };
+  return with_file(path, how, nullptr, control, report, work, what.use.empty());
 }
 
 Table read_features(const Schema& schema, const std::filesystem::path& path,

@@ -126,6 +126,7 @@ std::unique_ptr<RowSource> open_rows(Input& input, const ReadOptions& options, R
     report.format = "xlsx";
     refuse_option(options.separator.has_value(), "separator", report);
     refuse_option(!options.encoding.empty(), "encoding", report);
+    refuse_option(options.multiline_cells, "multiline_cells", report);
     return open_xlsx(input, options, report);
   }
   refuse_other_formats(magic);
@@ -144,6 +145,7 @@ std::unique_ptr<RowSource> open_rows(Input& input, const ReadOptions& options, R
   refuse_option(!options.sheet.empty(), "sheet", report);
   if (report.format == "csv") return open_csv(std::move(text), options, report);
   refuse_option(options.separator.has_value(), "separator", report);
+  refuse_option(options.multiline_cells, "multiline_cells", report);
   refuse_option(options.header == false, "no_header", report);
   refuse_option(options.skip_rows.has_value(), "skip_rows", report);
   return open_arff(std::move(text), options);

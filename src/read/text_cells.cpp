@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "read/many_words.h"
 #include "read/number_buffer.h"
 
 namespace weald {
 
-void TextCells::reserve(std::size_t rows) {
-  codes_.reserve(rows);
-  prefer_huge_pages(codes_.data(), rows * sizeof(std::int32_t));
-}
+void TextCells::reserve(std::size_t rows) { reserve_in_huge_pages(codes_, rows); }
 
 void TextCells::make_room(std::size_t rows, std::size_t workers) {
   codes_.resize(rows);
@@ -35,31 +33,41 @@ std::size_t TextCells::fewest_words() const {
   return most;
 }
 
-Words TextCells::merge(std::span<const RowRun> runs, std::vector<std::int32_t>& codes) {
-  struct Sighting {
-    std::size_t line;
-    std::uint32_t worker, word;
-  };
+Words TextCells::merge(std::span<const RowRun> runs, std::vector<std::int32_t>& codes, Team& team) {
   const std::vector<Words> by_worker = std::exchange(by_worker_, {});
-  std::vector<Sighting> sightings;
-  std::vector<std::vector<std::int32_t>> new_code(by_worker.size());
-  for (std::uint32_t worker = 0; worker < by_worker.size(); ++worker) {
-    new_code[worker].resize(by_worker[worker].size());
-    for (std::uint32_t word = 0; word < by_worker[worker].size(); ++word) {
-      sightings.push_back({by_worker[worker].first_line(word), worker, word});
-    }
+  std::vector<std::size_t> starts{0};  // Of each worker's words among all.
+  std::size_t letters = 0;
+  for (const Words& words : by_worker) {
+    starts.push_back(starts.back() + words.size());
+    letters += words.letters();
   }
-  std::sort(sightings.begin(), sightings.end(),
-            [](const Sighting& a, const Sighting& b) { return a.line < b.line; });
+  auto hashes = large_vector<std::uint64_t>(starts.back());
+  for (std::size_t worker = 0; worker < by_worker.size(); ++worker) {
+    for_each_stretch(team, by_worker[worker].size(), [&](std::size_t first, std::size_t end) {
+      for (std::size_t word = first; word < end; ++word) {
+        hashes[starts[worker] + word] = std::hash<std::string_view>()(by_worker[worker][word]);
+      }
+    });
+  }
+  const std::vector<bool> may_be_shared = may_repeat(std::exchange(hashes, {}), team);
+
   Words merged;
-  for (const auto [line, worker, word] : sightings) {
-    new_code[worker][word] =
-        merged.add(by_worker[worker][word], line, by_worker[worker].cells(word));
-  }
+  merged.reserve(starts.back(), letters);
+  std::vector<std::int32_t> new_codes(starts.back(), -1);
   codes = std::exchange(codes_, {});
   for (const RowRun run : runs) {
-    const std::int32_t* own = new_code[run.worker].data();
-    for (std::int32_t& code : std::span(codes).subspan(run.first, run.count)) code = own[code];
+    team.checkpoint();
+    const Words& own = by_worker[run.worker];
+    const std::size_t start = starts[run.worker];
+    for (std::int32_t& code : std::span(codes).subspan(run.first, run.count)) {
+      std::int32_t& new_code = new_codes[start + code];
+      if (new_code < 0) [[unlikely]] {
+        new_code = may_be_shared[start + code]
+                       ? merged.add(own[code], own.first_line(code), own.cells(code))
+                       : merged.append(own[code], own.first_line(code), own.cells(code));
+      }
+      code = new_code;
+    }
   }
   return merged;
 }

@@ -29,7 +29,7 @@ class TextCells {
   std::size_t fewest_words() const;
 
   /// Numbers the words as they first occur in the file, and sets `codes` to each row's.
-  Words merge(std::span<const RowRun> runs, std::vector<std::int32_t>& codes);
+  Words merge(std::span<const RowRun> runs, std::vector<std::int32_t>& codes, Team& team);
 
  private:
   std::vector<Words> by_worker_;

@@ -43,7 +43,7 @@ std::string spelled_value(double value, ColumnType type) {
 }
 
 [[noreturn]] void refuse_strays(const Words& words, WordCount strays, const std::string& name,
-                                const CellRule& rule, bool is_known_type) {
+                                const CellRule& rule, bool is_known_type, bool is_all_strays) {
   const std::string_view text = trimmed(words[strays.first]);
   const std::string start =
       fmt::format("{}: {}", place_of(words, strays.first, name), in_quotes(as_text(text)));
@@ -57,9 +57,15 @@ std::string spelled_value(double value, ColumnType type) {
         start, kind, convention_name(rule), more, options_for(rule.type)));
   }
   const bool has_unit = rule.type == ColumnType::numeric && split_measure(text);
+  if (is_all_strays && !has_unit) {
+    throw DataError(
+        fmt::format("{} is not a {}, nor is any cell of the column, but it must hold {}s. Is it "
+                    "the right column?",
+                    start, kind, kind));
+  }
   throw DataError(
-      fmt::format("{} is not a {}{}, but the column {} {}s. Correct it, {}{}", start, kind, more,
-                  is_known_type ? "must hold" : "seems to hold", kind,
+      fmt::format("{} is not a {}{}, but the column {} {}s. Correct it, {}{}{}", start, kind, more,
+                  is_known_type ? "must hold" : "seems to hold", kind, is_known_type ? "or " : "",
                   has_unit ? "give --drop-units to read the numbers alone"
                            : "list it in --missing if it means no value",
                   is_known_type ? "" : ", or name the column in --categorical or --ignore"));
@@ -209,7 +215,12 @@ std::vector<double> ValueReader::read_all(const Words& words, const std::string&
     if (!value) return strays.add(words, word);
     if (!missing_.has(*value)) values[word] = *value;
   });
-  if (strays.cells > 0) refuse_strays(words, strays, name, rule, is_known_type);
+  if (strays.cells > 0) {
+    const auto is_nan = [](double value) { return std::isnan(value); };
+    const bool is_all_strays = is_known_type && strays.cells > words.cells(strays.first) &&
+                               std::all_of(values.begin(), values.end(), is_nan);
+    refuse_strays(words, strays, name, rule, is_known_type, is_all_strays);
+  }
   if (rule.is_sure || is_doubt_harmless(words, counts, type)) return values;
 
   const std::string_view text = trimmed(words[counts.doubtful.first]);

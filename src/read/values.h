@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/team.h"
 #include "read/cells.h"
 #include "read/words.h"
 
@@ -23,6 +24,12 @@ struct CellRule {
   bool takes_padded = false;  ///< If not, `007` is refused, as it may be a code.
 };
 
+struct TypeVerdict {
+  ColumnType type = ColumnType::categorical;
+  std::size_t values = 0;  ///< Cells that spell a number or a date.
+  std::size_t others = 0;  ///< The rest of those that are not missing.
+};
+
 class ValueReader {
  public:
   ValueReader(const ReadOptions& options, std::optional<char> separator);
@@ -31,7 +38,7 @@ class ValueReader {
 
   /// Numbers and dates win if most cells are those, whatever strays stand among them.
   /// `as_classes` asks for categories unless every cell is a number of its own.
-  ColumnType type_of(const Words& words, bool as_classes = false) const;
+  TypeVerdict type_of(const Words& words, Team& team, bool as_classes = false) const;
   /// Takes note of the convention that a column shows, for the others.
   void learn_from(const Words& words, ColumnType type);
   /// A rule for the column that `sample` starts.

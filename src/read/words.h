@@ -27,6 +27,11 @@ class Words {
     return add(text, head_of(text.data(), text.size()), line, 1);
   }
 
+  /// Adds a text that is known to be new, and that will not be added again.
+  std::int32_t append(std::string_view text, std::size_t line, std::size_t cells);
+  void reserve(std::size_t words, std::size_t letters);
+
+  std::size_t letters() const { return letters_.size(); }
   std::size_t size() const { return words_.size(); }
   std::string_view operator[](std::size_t word) const {
     return {letters_.data() + words_[word].start, words_[word].length};
@@ -35,6 +40,9 @@ class Words {
   std::size_t first_line(std::size_t word) const { return words_[word].first_line; }
 
  private:
+  /// Later words are rare ones, whose heads would only take memory.
+  static constexpr std::size_t most_heads = 1 << 16;
+
   struct Slot {
     std::uint32_t hash = 0;
     std::int32_t word = -1;
@@ -44,7 +52,6 @@ class Words {
     std::uint64_t a, b, c, d;
   };
   struct Word {
-    Head head;
     std::size_t start, length, cells, first_line;
   };
 
@@ -73,12 +80,13 @@ class Words {
     return static_cast<std::uint32_t>(hash ^ hash >> 32);
   }
 
-  bool is_spelled(const Word& word, std::string_view text, Head head) const {
-    const Head& own = word.head;
+  static Head head_of(std::string_view text);
+
+  bool is_spelled(std::size_t word, std::string_view text, Head head) const {
+    if (word >= most_heads || text.size() > head_bytes) return (*this)[word] == text;
+    const Head& own = heads_[word];
     return ((own.a ^ head.a) | (own.b ^ head.b) | (own.c ^ head.c) | (own.d ^ head.d) |
-            (word.length ^ text.size())) == 0 &&
-           (text.size() <= head_bytes ||
-            std::string_view(&letters_[word.start], word.length) == text);
+            (words_[word].length ^ text.size())) == 0;
   }
 
   [[gnu::always_inline]] std::int32_t add(std::string_view text, Head head, std::size_t line,
@@ -87,7 +95,7 @@ class Words {
     for (std::size_t at = hash; !slots_.empty(); ++at) {
       const Slot slot = slots_[at & (slots_.size() - 1)];
       if (slot.word < 0) break;
-      if (slot.hash != hash || !is_spelled(words_[slot.word], text, head)) continue;
+      if (slot.hash != hash || !is_spelled(slot.word, text, head)) continue;
       Word& word = words_[slot.word];
       word.cells += cells;
       word.first_line = std::min(word.first_line, line);
@@ -101,7 +109,9 @@ class Words {
 
   std::string letters_;
   std::vector<Word> words_;
+  std::vector<Head> heads_;
   std::vector<Slot> slots_;
+  std::size_t slots_used_ = 0;
 };
 
 }  // namespace weald

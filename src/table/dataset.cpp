@@ -149,11 +149,20 @@ Table choose_features(const Table& table, const Roles& roles, bool keep_ids, Not
   return Table(std::move(features), table.named());
 }
 
-void note_constant_target(const Column& target, Notes* notes) {
-  if (target.size() < 2 || target.field().categories.size() != 1) return;
-  add_note(notes,
-           fmt::format("the target {} is {} in every row; --target names another",
-                       in_quotes(target.name()), in_quotes(target.field().categories.front())));
+void note_doubtful_target(const Column& target, Notes* notes) {
+  constexpr std::size_t fewest_telling_rows = 20;
+  const std::vector<std::string>& classes = target.field().categories;
+  const std::string name = in_quotes(target.name());
+  if (target.size() > 1 && classes.size() == 1) {
+    add_note(notes, fmt::format("the target {} is {} in every row; --target names another", name,
+                                in_quotes(classes.front())));
+  } else if (target.size() > fewest_telling_rows && classes.size() * 2 > target.size()) {
+    add_note(
+        notes,
+        fmt::format(
+            "the target {} has {} classes in {} rows, too many to learn; --target names another",
+            name, classes.size(), target.size()));
+  }
 }
 
 Table with_tidy_categories(const Table& table) {
@@ -187,7 +196,7 @@ Dataset make_dataset(const Table& table, const DatasetOptions& options, Notes* n
   data.features = with_tidy_categories(data.features);
   data.targets =
       Table({settle_target(data.targets[0], options.task, roles.categorical[roles.target])});
-  note_constant_target(data.targets[0], notes);
+  note_doubtful_target(data.targets[0], notes);
   return data;
 }
 

@@ -175,7 +175,7 @@ SchemaColumns find_schema_columns(const Schema& schema, const DatasetOptions* la
   SchemaColumns columns;
   if (labelled != nullptr) {
     columns.weight = find_option_column("weight", labelled->weight, names);
-    if (!labelled->target.empty()) {
+    if (!labelled->target.empty() && !schema.targets.empty()) {
       found[features] = find_option_column("target", labelled->target, names);
     }
   }
@@ -184,7 +184,8 @@ SchemaColumns find_schema_columns(const Schema& schema, const DatasetOptions* la
   if (schema.named && named) {
     require_found(std::span(wanted).first(needed), found, names);
   } else if (std::find(found.begin(), needed_end, std::nullopt) != needed_end) {
-    found = by_position(names.size(), columns.weight, found[features], features, wanted.size());
+    const auto target = schema.targets.empty() ? std::nullopt : found[features];
+    found = by_position(names.size(), columns.weight, target, features, wanted.size());
     if (found.size() < needed) throw DataError("the table has the model's features, but no target");
   }
   for (std::size_t i = 0; i < needed; ++i) {

@@ -1,4 +1,7 @@
 // What cells mean: numbers, dates, missing values and categories, in training and under a schema.
+#include <array>
+#include <random>
+
 #include "read/files.h"
 
 namespace weald {
@@ -79,6 +82,29 @@ TEST(Missing, NaAmongCodesStops) {
   EXPECT_THAT(refusal(text), Mentions("line 3, column 'land'", "--missing"));
   EXPECT_EQ(read_shown(text, {.missing = {{""}}}), "n: 1 2 3 | land: <DE> <NA> <FR>");
   EXPECT_EQ(read_shown(text, {.missing = {{"NA"}}}), "n: 1 2 3 | land: <DE> _ <FR>");
+  EXPECT_THAT(refusal("n,r\n1,NA\n2,EU\n3,APAC\n4,LATAM\n"), Mentions("line 2", "--missing"));
+  EXPECT_EQ(read_shown("n,r\n1,NA\n2,NO\n3,YES\n"), "n: 1 2 3 | r: _ <NO> <YES>");
+}
+
+TEST(Categories, ManyTextsAreMergedAndSortedLikeFew) {
+  const std::array<std::string, 4> starts{"id-", "é", "z" + repeated("long ", 12), "id-1"};
+  std::mt19937 random(1);
+  std::vector<std::string> cells;
+  std::string text = "t\n";
+  for (int row = 0; row < 130'000; ++row) {
+    cells.push_back(starts[random() % 4] + std::to_string(random() % 1'000'000));
+    text += cells.back() + "\n";
+    if (row % 1000 != 0 || cells.back()[0] != 'i') continue;
+    cells.push_back(cells.back());
+    text += " ID" + cells.back().substr(2) + "\n";
+  }
+  const Column expected = Column::text("t", cells);
+  const TempFile file(text);
+  for (const int threads : {1, 2}) {
+    const Column read = read_table(file, {.header = true}, {.threads = threads})[0];
+    EXPECT_TRUE(read.field() == expected.field());
+    EXPECT_TRUE(read.to_vector() == expected.to_vector());
+  }
 }
 
 TEST(Dates, UsualSpellingsAreOneValue) {
@@ -147,7 +173,23 @@ TEST(ReadDataset, NotesEmptyColumnsAndAConstantTarget) {
   const Dataset data = read_dataset(TempFile("x,blank,y\n1,,ok\n2,,ok\n"), {}, {}, {}, &report);
   EXPECT_EQ(shown(data.features), "x: 1 2");
   EXPECT_THAT(report.notes,
-              testing::ElementsAre(Mentions("'ok'", "--target"), Mentions("no values", "'blank'")));
+              testing::ElementsAre(Mentions("'ok'", "--target"), Mentions("left out 'blank'")));
+}
+
+TEST(ReadDataset, DoubtsATargetOfFreeText) {
+  std::string text = "x,y\n";
+  for (int row = 0; row < 30; ++row) text += "1,remark " + std::to_string(row) + "\n";
+  const TempFile file(text);
+  ReadReport report;
+  read_dataset(file, {}, {}, {}, &report);
+  EXPECT_THAT(report.notes, testing::ElementsAre(Mentions("30 classes in 30 rows", "--target")));
+  EXPECT_THAT(complaint_of([&] { read_dataset(file, {.task = Task::regression}); }),
+              Mentions("'y'", "nor is any cell"));
+}
+
+TEST(ReadFeatures, ASchemaWithNoTargetGoesByPosition) {
+  const Schema schema{.features = {{"x"}}, .targets = {}};
+  EXPECT_EQ(shown(read_features(schema, TempFile("1\n2\n"), {.header = false})), "x: 1 2");
 }
 
 Schema fruit_schema() {

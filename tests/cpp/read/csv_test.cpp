@@ -41,6 +41,20 @@ TEST(Csv, QuotesOpenOnlyAtTheStartOfACell) {
   EXPECT_THAT(refusal("n,t\n1,\"a\n2,\"b\"\n"), Mentions("line 2, column 2", "never closed"));
 }
 
+TEST(Csv, StrayQuotesDoNotSwallowRows) {
+  const std::string text = "n,t,m\n1,a,2\n2,\"b,NA\r\n\n3,c,4\n4,5\",6\n5,e,7\n";
+  EXPECT_THAT(refusal(text), Mentions("line 3, column 2", "to line 6", "--multiline-cells"));
+  EXPECT_EQ(read_table(TempFile(text), {.multiline_cells = true}).rows(), 3);
+  EXPECT_THAT(refusal("n,t\n1,a\n2,\"b\n3,c\""), Mentions("line 3, column 2", "to line 4"));
+  EXPECT_THAT(refusal("n,t\n1,\"a\n2,b\n3+,c\n1,d\n2,e\"\n"), Mentions("to line 6"));
+  EXPECT_EQ(read_shown("n,t\n1,\"Main St\nRye, NY\"\n2,\"a, b\n3,c\"\n"),
+            "n: 1 2 | t: <Main St\nRye, NY> <a, b\n3,c>");
+}
+
+TEST(Csv, AShortRowMayStopBeforeText) {
+  EXPECT_EQ(read_shown("n,t\n1,x\n2\n3,x\n", {.pad_rows = true}), "n: 1 2 3 | t: <x> _ <x>");
+}
+
 TEST(Csv, RaggedRowsStop) {
   const std::string text = "a,b,c\n1,\"x\ny\",3\n4,x\n5,x,6\n";
   EXPECT_THAT(refusal(text), Mentions("line 4", "'c'", "--pad-rows"));
