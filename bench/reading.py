@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
 from timing import THREADS, clock, print_table, spell_seconds
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "data"

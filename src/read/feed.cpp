@@ -167,7 +167,8 @@ void Feed::fit_to_width(Block& block, Row& row) const {
   }
   const std::size_t first = block.cells.size();
   if (first + width > limits::free_cells / 4) refuse_sparseness();
-  block.cells.resize(first + width, {block.text.data(), 0});  // In the text, for `is_padded`.
+  // Even an empty cell must lie in the text, as `is_padded` promises.
+  block.cells.resize(first + width, std::string_view(block.text).substr(0, 0));
   std::copy_n(block.cells.data() + row.first, count, block.cells.data() + first);
   row.first = static_cast<std::uint32_t>(first);
   row.count = static_cast<std::uint32_t>(width);
