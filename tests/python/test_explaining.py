@@ -204,4 +204,4 @@ def test_shuffled_training_rows_are_not_taken_for_new_ones(run, data, credit, tm
     header, *rows = (data / "credit_g.csv").read_text().splitlines()
     shuffled = tmp_path / "shuffled.csv"
     shuffled.write_text("\n".join([header, *reversed(rows)]))
-    assert "cross-validated" in run("evaluate", credit, shuffled).stdout.lower()
+    assert "cross-validated" in run("evaluate", credit[3], shuffled).stdout.lower()
