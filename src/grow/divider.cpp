@@ -7,6 +7,21 @@
 
 namespace weald {
 
+/// Marks the rows for which `is_first` gives 1, and counts them.
+template <class IsFirst>
+std::uint32_t Divider::mark(std::size_t size, IsFirst is_first) {
+  std::uint32_t marked = 0;
+  for (std::size_t first = 0; first < size; first += 64) {
+    std::uint64_t word = 0;
+    for (std::size_t row = std::min(size, first + 64); row > first; --row) {
+      word = 2 * word + is_first(row - 1);
+    }
+    marks_[first / 64] = word;
+    marked += std::popcount(word);
+  }
+  return marked;
+}
+
 Split Divider::divide(NodeId id, const NodeRows& rows, const Candidate& candidate,
                       const Code* codes) {
   Split split{.kind = candidate.kind,
@@ -22,10 +37,19 @@ Split Divider::divide(NodeId id, const NodeRows& rows, const Candidate& candidat
     part_in_two(rows, marked.count);
     return split;
   }
+  if (const std::uint64_t listed = candidate.category_bits; listed != 0) {
+    categories_.clear();
+    for (std::uint64_t rest = listed; rest != 0; rest &= rest - 1) {
+      categories_.push_back(std::countr_zero(rest));
+    }
+    split.categories = categories_;
+    part_in_two(rows, mark(rows.size, [=](std::size_t row) { return listed >> codes[row] & 1; }));
+    return split;
+  }
   route_rows(rows, candidate, codes, split);
   const bool shares_rows = split.saw_missing && split.missing == Missing::shared;
   if (split.child_count() == 2 && !shares_rows) {
-    part_in_two(rows, mark_first_branch(rows.size));
+    part_in_two(rows, mark(rows.size, [&](std::size_t row) { return 1 - branches_[row]; }));
   } else {
     part_among_many(rows, split.child_count());
   }
@@ -86,19 +110,6 @@ double Divider::route_by_threshold(const NodeRows& rows, const Candidate& candid
   }
   return midway(table_.cell(candidate.feature, rows.ids()[place_of(below)]),
                 table_.cell(candidate.feature, rows.ids()[place_of(above)]), short_thresholds_);
-}
-
-std::uint32_t Divider::mark_first_branch(std::size_t size) {
-  std::uint32_t marked = 0;
-  for (std::size_t first = 0; first < size; first += 64) {
-    std::uint64_t word = 0;
-    for (std::size_t bit = 0; bit < std::min<std::size_t>(64, size - first); ++bit) {
-      word |= std::uint64_t{1 - branches_[first + bit]} << bit;
-      marked += 1 - branches_[first + bit];
-    }
-    marks_[first / 64] = word;
-  }
-  return marked;
 }
 
 void Divider::part_in_two(const NodeRows& rows, std::uint32_t marked) {

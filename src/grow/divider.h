@@ -34,7 +34,8 @@ class Divider {
                   Split& split);
   double route_by_threshold(const NodeRows& rows, const Candidate& candidate, std::uint32_t missing,
                             std::uint32_t missing_branch);
-  std::uint32_t mark_first_branch(std::size_t size);
+  template <class IsFirst>
+  std::uint32_t mark(std::size_t size, IsFirst is_first);
   void part_in_two(const NodeRows& rows, std::uint32_t marked);
   void part_among_many(const NodeRows& rows, std::size_t count);
 
@@ -48,6 +49,7 @@ class Divider {
   Buffer<std::uint64_t> marks_;
   Buffer<std::uint32_t> branches_;  ///< Each row's cell, and then its branch.
   std::vector<std::uint8_t> is_listed_;
+  std::vector<std::uint32_t> categories_;
   std::vector<double> values_, shares_;
 };
 

@@ -1,7 +1,7 @@
 #include "grow/grower.h"
 
 #include <algorithm>
-#include <cmath>
+#include <array>
 #include <numeric>
 #include <utility>
 
@@ -39,7 +39,13 @@ Grower::Grower(const Training& training, Team& team)
                        recipe_.min_leaf_rows == 1 && recipe_.min_split_rows <= 2 &&
                        recipe_.min_leaf_share == 0 && recipe_.min_gain_share == 0),
       stores_split_summaries_(recipe_.criterion == Criterion::absolute_error ||
-                              !recipe_.monotonic.empty()) {}
+                              !recipe_.monotonic.empty()) {
+  // Of three rows, the best split is known in advance only if any feature may give it.
+  const bool knows_best_of_three = !training.targets.has_classes() && !recipe_.exact &&
+                                   !recipe_.random_cuts &&
+                                   recipe_.features_per_split == training.table.width();
+  if (has_simple_rows_) most_rows_with_lone_one_ = knows_best_of_three ? 3 : 2;
+}
 
 std::pair<Bud, TreeTotals> Grower::plant(std::span<const double> weights) {
   const auto is_kept = [](double weight) { return weight > 0; };
@@ -89,8 +95,10 @@ void Grower::grow_depth_first(const Sharing& sharing) {
     buds_.pop_back();
     if (bud.rows.size <= sharing.subtree_rows && bud.rows.size >= least_rows_aside) {
       sharing.aside->push_back(bud);
-    } else if (bud.rows.size == 2 && has_simple_rows_ && split_pair(bud)) {
-      continue;
+    } else if (const auto lone = may_split_off_row(bud)
+                                     ? find_lone_row(training_, bud.rows, searcher_)
+                                     : std::nullopt) {
+      split_off_row(bud, *lone);
     } else if (const Candidate* candidate = examine(bud, sharing)) {
       split(bud, *candidate, searcher_.searched_codes(candidate->feature));
     } else {
@@ -152,43 +160,47 @@ Candidate* Grower::examine(const Bud& bud, const Sharing& sharing) {
   return gain >= recipe_.min_gain_share * totals_.weight ? candidate : nullptr;
 }
 
-/// A third of a full tree's splits part two rows, and any feature that tells them apart is best.
-/// Returns false if the pair needs the general search after all.
-bool Grower::split_pair(const Bud& bud) {
-  const NodeRows& rows = bud.rows;
-  const bool same_target = rows.labels != nullptr ? rows.labels[0] == rows.labels[1]
-                                                  : rows.targets[0] == rows.targets[1];
-  if (same_target || bud.depth >= recipe_.max_depth) return false;
+bool Grower::may_split_off_row(const Bud& bud) const {
+  if (bud.rows.size > most_rows_with_lone_one_ || bud.depth >= recipe_.max_depth) return false;
   // Random cuts are drawn as for the repeated rows that a weight stands for.
-  if (recipe_.random_cuts && (rows.weights[0] != 1 || rows.weights[1] != 1)) return false;
-  const CodedTable& table = training_.table;
-  for (std::size_t drawn = 0; drawn < table.width(); ++drawn) {
-    const std::uint32_t feature = searcher_.draw_feature(drawn);
-    const Code codes[] = {table.code(feature, rows.ids()[0]), table.code(feature, rows.ids()[1])};
-    const Levels& levels = table.levels(feature);
-    if (codes[0] == codes[1] && !levels.is_coarse()) continue;
-    const std::size_t left = codes[1] < codes[0] ? 1 : 0;
-    const std::size_t right = 1 - left;
-    const bool needs_ranks = levels.is_coarse() && (recipe_.exact || codes[0] == codes[1]);
-    if (needs_ranks || levels.is_categorical() || codes[right] == levels.missing_code()) break;
+  return bud.rows.size > 1 &&
+         (!recipe_.random_cuts || (bud.rows.weights[0] == 1 && bud.rows.weights[1] == 1));
+}
 
-    double threshold = 0;
+void Grower::split_off_row(Bud bud, const LoneRow& lone) {
+  const Levels& levels = training_.table.levels(lone.feature);
+  Split test{.feature = lone.feature, .missing = Missing::second};
+  std::array<std::uint32_t, 2> listed{lone.others_low, lone.others_high};
+  bool goes_first = lone.excess_weight <= 0;
+  if (levels.is_categorical()) {
+    // The lighter side's categories are listed, and all else goes with the heavier.
+    if (goes_first) listed.fill(lone.code);
+    test.kind = SplitKind::subset;
+    test.categories = {listed.data(), listed[0] == listed[1] ? 1U : 2U};
+  } else {
+    goes_first = lone.code < lone.others_low;
+    if ((goes_first ? lone.excess_weight : -lone.excess_weight) > 0) test.missing = Missing::first;
+    const Code below = goes_first ? lone.code : lone.others_high;
+    const Code above = goes_first ? lone.others_low : lone.code;
     if (recipe_.random_cuts) {
-      threshold = random_threshold(levels, codes[left], codes[right], searcher_.random());
+      test.threshold = random_threshold(levels, below, above, searcher_.random());
     } else {
-      owed_.add(bud.id, feature, codes[left], codes[right]);
+      owed_.add(bud.id, lone.feature, below, above);
     }
-    const bool left_is_heavier = rows.weights[left] > rows.weights[right];
-    const NodeId first =
-        tree_.set_split(bud.id, {.feature = feature,
-                                 .threshold = threshold,
-                                 .missing = left_is_heavier ? Missing::first : Missing::second});
-    make_leaf_of_row(first, rows, left);
-    make_leaf_of_row(first + 1, rows, right);
-    pool_.release(rows);
-    return true;
   }
-  return false;
+  const NodeId first = tree_.set_split(bud.id, test);
+  NodeRows& rows = bud.rows;
+  make_leaf_of_row(first + (goes_first ? 0 : 1), rows, lone.place);
+  bud.id = first + (goes_first ? 1 : 0);
+  if (--rows.size == 1) {
+    make_leaf_of_row(bud.id, rows, 1 - lone.place);
+    return pool_.release(rows);
+  }
+  rows.rows[lone.place] = rows.rows[2];
+  rows.targets[lone.place] = rows.targets[2];
+  if (!rows.unit_weights) rows.weights[lone.place] = rows.weights[2];
+  ++bud.depth;
+  buds_.push_back(bud);
 }
 
 void Grower::split(const Bud& bud, const Candidate& candidate, const Code* codes) {

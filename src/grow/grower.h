@@ -8,6 +8,7 @@
 
 #include "base/team.h"
 #include "grow/divider.h"
+#include "grow/lone_row.h"
 #include "grow/searcher.h"
 #include "split/finder.h"
 #include "weald/tree.h"
@@ -52,7 +53,8 @@ class Grower {
   void grow_depth_first(const Sharing& sharing);
   void grow_best_first(const Sharing& sharing);
   Candidate* examine(const Bud& bud, const Sharing& sharing);
-  bool split_pair(const Bud& bud);
+  bool may_split_off_row(const Bud& bud) const;
+  void split_off_row(Bud bud, const LoneRow& lone);
   void split(const Bud& bud, const Candidate& candidate, const Code* codes);
   void make_leaf(const Bud& bud);
   void make_leaf_of_row(NodeId id, const NodeRows& rows, std::size_t place);
@@ -68,6 +70,7 @@ class Grower {
   Divider divider_;
   bool has_simple_rows_;  ///< Leaves of one row, and splits of two, need no summing or search.
   bool stores_split_summaries_;
+  std::size_t most_rows_with_lone_one_ = 0;
 
   std::vector<double> ones_;
   TreeTotals totals_;

@@ -13,6 +13,7 @@
 #include "kernels/bucket_cuts-inl.h"
 #include "kernels/given_cuts-inl.h"
 #include "kernels/small_cuts-inl.h"
+#include "kernels/subset_cuts-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace weald::kernels::HWY_NAMESPACE {
@@ -166,28 +167,39 @@ HWY_INLINE Cut search(const CutProblem& problem, CutScratch& scratch, Columns co
   return search_buckets<float, measure>(problem, scratch, columns);
 }
 
-Cut best_cut(const CutProblem& problem, CutScratch& scratch, Columns columns) {
+/// Calls `run` with the problem's measure as a constant.
+template <class Run>
+HWY_INLINE auto with_measure(const CutProblem& problem, const Run& run) {
   switch (problem.measure) {
-    case Measure::gini: return search<Measure::gini>(problem, scratch, columns);
-    case Measure::entropy: return search<Measure::entropy>(problem, scratch, columns);
-    default: return search<Measure::variance>(problem, scratch, columns);
+    case Measure::gini: return run(std::integral_constant<Measure, Measure::gini>());
+    case Measure::entropy: return run(std::integral_constant<Measure, Measure::entropy>());
+    default: return run(std::integral_constant<Measure, Measure::variance>());
   }
+}
+
+Cut best_cut(const CutProblem& problem, CutScratch& scratch, Columns columns) {
+  return with_measure(
+      problem, [&](auto measure) HWY_ATTR { return search<measure()>(problem, scratch, columns); });
 }
 
 Cut best_given_cut(const CutProblem& problem, CutScratch& scratch, Columns columns,
                    const Code* cuts) {
-  switch (problem.measure) {
-    case Measure::gini: return search_given_cuts<Measure::gini>(problem, scratch, columns, cuts);
-    case Measure::entropy:
-      return search_given_cuts<Measure::entropy>(problem, scratch, columns, cuts);
-    default: return search_given_cuts<Measure::variance>(problem, scratch, columns, cuts);
-  }
+  return with_measure(problem, [&](auto measure) HWY_ATTR {
+    return search_given_cuts<measure()>(problem, scratch, columns, cuts);
+  });
+}
+
+SubsetCut best_subset(const CutProblem& problem, CutScratch& scratch, const Code* codes,
+                      std::size_t span) {
+  return with_measure(problem, [&](auto measure) HWY_ATTR {
+    return search_subsets<measure()>(problem, scratch, codes, span);
+  });
 }
 
 }  // namespace
 
 const CutKernels* cut_table() {
-  static constexpr CutKernels table{prepare, best_cut, best_given_cut};
+  static constexpr CutKernels table{prepare, best_cut, best_given_cut, best_subset};
   return &table;
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -65,6 +66,16 @@ struct Cut {
   Code code = 0;  ///< The left side is `code` and below.
 };
 
+/// So many categories can be the bits of a word.
+inline constexpr std::size_t few_categories = 64;
+
+struct SubsetCut {
+  double gain = -std::numeric_limits<double>::infinity();
+  double left_weight = 0;
+  std::uint64_t present = 0, left = 0;  ///< A bit for each code.
+  std::size_t count = 0;                ///< Of those present.
+};
+
 /// One node's rows as the kernels add them up: in doubles, or in fixed point.
 template <class Sum>
 struct Addends {
@@ -82,6 +93,7 @@ struct CutScratch {
   Buffer<std::int32_t> pairs;       ///< Each row's weight and moment, side by side.
   Buffer<Code> class_cells;         ///< Each row's offset in a histogram.
   Buffer<std::int32_t> histograms;  ///< All zero between searches.
+  alignas(64) std::array<std::int32_t, 2 * few_categories> category_sums{};  ///< Likewise.
   Buffer<float> float_scores;
   Buffer<double> double_scores;
 };
@@ -94,6 +106,11 @@ struct CutKernels {
   /// The best of one given cut for each column. Not for exact problems.
   Cut (*best_given_cut)(const CutProblem& problem, CutScratch& scratch, Columns columns,
                         const Code* cuts);
+  /// The best subset of codes below `span`, at most `few_categories`. For regression or two
+  /// classes, with neither `exact` nor `only_given_cuts`. It does not heed `min_rows`, nor part
+  /// equal means.
+  SubsetCut (*best_subset)(const CutProblem& problem, CutScratch& scratch, const Code* codes,
+                           std::size_t span);
 };
 
 const CutKernels& cut_kernels();

@@ -48,6 +48,15 @@ HWY_INLINE hn::TFromD<D> highest_lane(D d, hn::Vec<D> v) {
   return hn::GetLane(hn::MaxOfLanes(d, v));
 }
 
+/// In the form that compiles to the fewest instructions, with mask registers and without.
+template <class D>
+HWY_INLINE hn::Vec<D> add_if(D d, hn::Mask<D> chosen, hn::Vec<D> sums, hn::TFromD<D> term) {
+  if constexpr (HWY_TARGET <= HWY_AVX3) {
+    return hn::IfThenElse(chosen, hn::Add(sums, hn::Set(d, term)), sums);
+  }
+  return hn::Add(sums, hn::IfThenElseZero(chosen, hn::Set(d, term)));
+}
+
 /// Each lane plus all the lanes before it.
 template <class D, std::size_t distance = 1>
 HWY_INLINE hn::Vec<D> running_sums(D d, hn::Vec<D> v) {

@@ -61,13 +61,6 @@ class SmallCuts {
     }
   }
 
-  HWY_INLINE static SumVector add_if(hn::Mask<Sums> chosen, SumVector sums, Sum term) {
-    if constexpr (HWY_TARGET <= HWY_AVX3) {
-      return hn::IfThenElse(chosen, hn::Add(sums, hn::Set(Sums(), term)), sums);
-    }
-    return hn::Add(sums, hn::IfThenElseZero(chosen, hn::Set(Sums(), term)));
-  }
-
   /// Scores the next `count` vectors of cuts, and returns their maximum.
   template <std::size_t count>
   HWY_INLINE hn::Vec<D> score_vectors() {
@@ -94,8 +87,8 @@ class SmallCuts {
       do {
         WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
           const auto left = is_left(v, row);
-          weights[v] = add_if(left, weights[v], row_weights[row]);
-          moments[v] = add_if(left, moments[v], row_moments[row]);
+          weights[v] = add_if(d, left, weights[v], row_weights[row]);
+          moments[v] = add_if(d, left, moments[v], row_moments[row]);
         }
       } while (++row < problem_.size);
       WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
@@ -106,7 +99,7 @@ class SmallCuts {
       for (const ClassRun& run : problem_.runs) {
         do {
           WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
-            weights[v] = add_if(is_left(v, row), weights[v], row_weights[row]);
+            weights[v] = add_if(d, is_left(v, row), weights[v], row_weights[row]);
           }
         } while (++row < run.end);
         WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
@@ -133,7 +126,7 @@ class SmallCuts {
     const Sums d;
     auto left = hn::Zero(d);
     for (std::size_t row = 0; row < problem_.size; ++row) {
-      left = add_if(hn::Gt(cuts, hn::Set(d, keys[row])), left, 1);
+      left = add_if(d, hn::Gt(cuts, hn::Set(d, keys[row])), left, 1);
     }
     const auto fewer = hn::Min(left, hn::Sub(hn::Set(d, static_cast<Sum>(problem_.size)), left));
     const auto too_few = hn::Lt(fewer, hn::Set(d, static_cast<Sum>(problem_.min_rows)));

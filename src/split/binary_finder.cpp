@@ -193,6 +193,7 @@ class BinaryFinder final : public Finder {
 
   void search_keyed(std::uint32_t feature, const Code* codes) {
     const Levels& levels = table_.levels(feature);
+    if (levels.is_categorical() && search_few_categories(feature, codes)) return;
     const auto [low, high] = range_of(codes);
     if (low == high && !levels.is_coarse()) return;
     const std::span cells(cells_.reserve(node_->size()), node_->size());
@@ -271,6 +272,33 @@ class BinaryFinder final : public Finder {
     if (has_known_rows) consider(first, known.low + first.key - gap, Missing::first);
   }
 
+  /// Returns false if the general search is needed.
+  bool search_few_categories(std::uint32_t feature, const Code* codes) {
+    const Levels& levels = table_.levels(feature);
+    const auto cut =
+        cuts_.best_subset(codes, levels.missing_code() + (levels.has_missing() ? 1 : 0));
+    if (!cut) return false;
+    Candidate* candidate = offer(feature, cut->gain, category_penalty(cut->count));
+    if (candidate == nullptr) return true;
+    const std::uint64_t missing =
+        levels.has_missing() ? std::uint64_t{1} << levels.missing_code() : 0;
+    make_subset(*candidate, (cut->present & missing) != 0);
+    const bool list_left = lists_left(*candidate, cut->left_weight, (cut->left & missing) != 0);
+    candidate->category_bits = list_left ? cut->left : cut->present & ~cut->left;
+    return true;
+  }
+
+  static void make_subset(Candidate& candidate, bool saw_missing) {
+    candidate.kind = SplitKind::subset;
+    candidate.missing = Missing::second;
+    candidate.saw_missing = saw_missing;
+  }
+
+  /// The categories listed are those on the side that missing and unseen values do not take.
+  bool lists_left(const Candidate& candidate, double left_weight, bool missing_is_left) const {
+    return candidate.saw_missing ? !missing_is_left : heavier_side(left_weight) == Missing::second;
+  }
+
   void search_categories(std::uint32_t feature, std::span<const std::uint32_t> ranks) {
     const std::uint32_t missing = table_.levels(feature).missing_rank();
     order_.collect(ranks, missing + 1);
@@ -291,19 +319,14 @@ class BinaryFinder final : public Finder {
     Candidate* candidate = offer(feature, cut.gain, category_penalty(count));
     if (candidate == nullptr) return;
 
-    // The categories listed are those on the side that missing and unseen values do not take.
-    bool list_left = heavier_side(cut.left_weight) == Missing::second;
-    for (std::size_t place = 0; place < count; ++place) {
-      if (order_.rank_at(place) != missing) continue;
-      candidate->saw_missing = true;
-      list_left = place > cut.key;
-    }
+    std::size_t missing_place = 0;
+    while (missing_place < count && order_.rank_at(missing_place) != missing) ++missing_place;
+    make_subset(*candidate, missing_place < count);
+    const bool list_left = lists_left(*candidate, cut.left_weight, missing_place <= cut.key);
     for (std::size_t place = 0; place < count; ++place) {
       if ((place <= cut.key) == list_left) candidate->categories.push_back(order_.rank_at(place));
     }
     std::sort(candidate->categories.begin(), candidate->categories.end());
-    candidate->kind = SplitKind::subset;
-    candidate->missing = Missing::second;
   }
 
   /// Many categories fit noise well: with one for each row, perfectly. In an ensemble they give up

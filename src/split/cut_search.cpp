@@ -50,6 +50,21 @@ bool CutSearch::may_hide_cuts() const {
   return !problem_.whole_weights || (limited && in_buckets);
 }
 
+std::optional<kernels::SubsetCut> CutSearch::best_subset(const Code* codes, std::size_t span) {
+  if (kernel_span_ == 0 || problem_.exact || problem_.only_given_cuts || problem_.runs.size() > 2 ||
+      span > kernels::few_categories) {
+    return std::nullopt;
+  }
+  const kernels::SubsetCut cut = kernels_.best_subset(problem_, scratch_, codes, span);
+  if (cut.count == 1) return cut;
+  if (cut.left == 0) return std::nullopt;
+  if (problem_.min_rows == 1) return cut;
+  const std::size_t left = std::count_if(codes, codes + problem_.size,
+                                         [&](Code code) { return (cut.left >> code & 1) != 0; });
+  return std::min(left, problem_.size - left) >= problem_.min_rows ? std::optional(cut)
+                                                                   : std::nullopt;
+}
+
 KeyCut CutSearch::best_cut_of_keys(std::size_t span, int direction) {
   const std::span<const std::uint32_t> keys = this->keys();
   if (span > kernel_span_) {

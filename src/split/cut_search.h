@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "base/buffer.h"
@@ -36,6 +37,9 @@ class CutSearch {
   kernels::Cut best_given_cut(kernels::Columns columns, const Code* cuts) {
     return kernels_.best_given_cut(problem_, scratch_, columns, cuts);
   }
+
+  /// Nothing if the kernel does not apply, or its answer cannot be used.
+  std::optional<kernels::SubsetCut> best_subset(const Code* codes, std::size_t span);
 
   /// Room for a key for each row, to be filled before `best_cut_of_keys`.
   std::span<std::uint32_t> keys() { return {keys_.reserve(problem_.size), problem_.size}; }

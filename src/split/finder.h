@@ -38,8 +38,11 @@ struct Candidate {
   std::uint32_t cut = 0;
   double threshold = missing_cell;  ///< NaN for midway between the node's neighbouring values.
 
-  std::vector<std::uint32_t> categories{};  ///< A subset split's first branch, rising.
-  double left_value = 0, right_value = 0;   ///< Under monotonic limits.
+  // A subset split's first branch: as bits if the column has few categories, or else a rising list.
+  std::uint64_t category_bits = 0;
+  std::vector<std::uint32_t> categories{};
+
+  double left_value = 0, right_value = 0;  ///< Under monotonic limits.
 };
 
 /// What a search must know beyond the node's rows.

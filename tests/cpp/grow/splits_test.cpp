@@ -203,6 +203,17 @@ TEST(ForestTree, TakesTheBestCutInSmallNodesAndLeavesNoneUnmade) {
   }
 }
 
+TEST(ForestTree, TakesTheBestSubsetOfAFewCategories) {
+  for (const Criterion criterion :
+       {Criterion::gini, Criterion::entropy, Criterion::squared_error}) {
+    for (const double missing : {0.0, 0.1}) {
+      audit_trees({.rows = 150, .categories = {3, 7}, .classes = 2, .missing = missing},
+                  {.algorithm = Algorithm::bagging, .trees = 1}, criterion,
+                  Demand::best_in_small_nodes);
+    }
+  }
+}
+
 TEST(ForestTree, KeepsToEachLimit) {
   for (const Algorithm algorithm : {Algorithm::forest, Algorithm::extra_trees}) {
     for (const Options& options : each_limit({.algorithm = algorithm, .trees = 1})) {
