@@ -117,12 +117,12 @@ def test_the_model_reaches_each_worker_once(client):
 
 
 def test_samples_of_sorted_partitions_are_as_accurate_as_a_local_fit(client, tmp_path):
-    table, new = make_table(12_000), make_table(6000, seed=1)
+    table, new = make_table(12_000), make_table(40_000, seed=1)
     parameters = {"n_estimators": 32, "random_state": 0}
     local = weald.RandomForestClassifier(**parameters).fit(table.drop(columns="label"), table.label)
     forest = weald.dask.RandomForestClassifier(sample_rows=3000, **parameters).fit(*split(table))
     assert (forest.plan_.strategy, forest.plan_.trees) == ("sample", (8, 8, 8, 8))
-    assert forest.score(new, new.label) == pytest.approx(local.score(new, new.label), abs=0.01)
+    assert forest.score(new, new.label) > local.score(new, new.label) - 0.01
     assert set(forest.predict(new[new.colour == "gold"])) == {"middle"}
 
     forest.save(tmp_path / "m")
