@@ -18,6 +18,7 @@ from statistics import geometric_mean
 from typing import Any
 
 import numpy as np
+
 from timing import THREADS, clock, measure, print_table, spell_seconds
 from workloads import WORKLOADS, load
 
