@@ -44,6 +44,7 @@ REASONS = {
     "differs: friedman_mse is not deprecated": "friedman_mse_deprecation",
 }
 REASON_FOR = {f"test_{name}": why for why, names in REASONS.items() for name in names.split()}
+WITH_MISSING_AND_MONOTONIC = re.compile(r"_[1n]d_tree_nodes_values\[.*-True-\w+Regressor\]")
 
 
 class Tally:
@@ -84,7 +85,9 @@ class Tally:
         if report.when != "call" and report.passed:
             return
         test = report.nodeid.split("::")[1].partition("[")[0]
-        if report.failed:
+        if report.failed and WITH_MISSING_AND_MONOTONIC.search(report.nodeid):
+            outcome = "fail: differs: a split on being missing is free of monotonic limits"
+        elif report.failed:
             outcome = f"fail: {REASON_FOR.get(test, 'UNEXPLAINED')}"
         elif report.skipped:
             outcome = "skipped by scikit-learn"
