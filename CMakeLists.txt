@@ -24,9 +24,9 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 # With CMAKE_UNITY_BUILD, each folder is compiled as one unit.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
-# GCC 12 gives false -Wrestrict warnings inside std::string.
 # Fused multiply-adds round differently, and would make a model depend on the instruction set.
-add_compile_options(-Wall -Wextra -Wno-restrict -ffp-contract=off -fno-math-errno)
+add_compile_options(-Wall -Wextra $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> -ffp-contract=off
+  -fno-math-errno) # GCC 12 gives false -Wrestrict warnings inside std::string.
 
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)

@@ -22,8 +22,9 @@ def flags_of(build: Path) -> list[str]:
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
         flags |= dict.fromkeys(word for word in words if word.startswith(("-I", "-isystem", "-D")))
-    flags.pop("-DNDEBUG", None)
-    return ["-std=c++20", "-Wall", "-Wextra", "-fsized-deallocation", *flags]
+    for unwanted in ("-DNDEBUG", "-DNB_BUILD"):  # The second is for nanobind's own sources.
+        flags.pop(unwanted, None)
+    return ["-std=c++20", "-Wall", "-Wextra", "-fsized-deallocation", "-Itests/cpp", *flags]
 
 
 def units_of(files: list[Path]) -> list[list[Path]]:

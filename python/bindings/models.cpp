@@ -6,6 +6,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <cmath>
+#include <functional>
 
 #include "arrays.h"
 #include "learn/recipes.h"
@@ -51,7 +52,7 @@ Array<std::int64_t> predicted_classes(const Schema& schema, const Predictions& p
 }
 
 Matrix rows_of(const Floats2D& array) { return matrix_of(array); }
-const Table& rows_of(const Table& table) { return table; }
+auto rows_of(const Table& table) { return std::cref(table); }
 const SparseMatrix& rows_of(const Sparse& sparse) {
   if (!sparse.by_row) throw nb::type_error("expected a matrix by row");
   return sparse.matrix;

@@ -32,7 +32,8 @@ class Team {
   std::size_t worker() const;
 
   /// Runs the tasks 0 to `count - 1`, starting them in order, and rethrows the first exception.
-  /// A loop of one task, or a loop inside another's task, runs inline.
+  /// A loop of one task runs inline, and leaves the threads to any loop inside it. A loop inside a
+  /// task of several runs inline too.
   void for_each(std::size_t count, const Task& task);
 
   /// Starts a stage of `total` units of progress. Inside a task it does nothing.

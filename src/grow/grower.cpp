@@ -150,7 +150,8 @@ Candidate* Grower::examine(const Bud& bud, const Sharing& sharing) {
   if (node.is_pure() || bud.depth >= recipe_.max_depth || bud.rows.size < recipe_.min_split_rows) {
     return nullptr;
   }
-  if ((rows_searched_ += bud.rows.size) > rows_between_reports) report_progress();
+  rows_searched_ += bud.rows.size;
+  if (rows_searched_ > rows_between_reports) report_progress();
 
   const NodeLimits limits{recipe_.min_leaf_share * totals_.weight, totals_.whole_weights,
                           bud.bounds};

@@ -33,7 +33,7 @@ REASONS = {
         mse_criterion_object_segfault_smoke_test huge_allocations""",
     "depends on scikit-learn's random stream": """
         importances_asymptotic forest_classifier_oob estimators_samples
-        forest_multioutput_integral_regression_target""",
+        forest_multioutput_integral_regression_target class_weights[ExtraTreeClassifier]""",
     "differs: features keep their precision": "almost_constant_feature big_input",
     "differs: a sparse matrix may hold NaN": "missing_value_errors",
     "differs: a split on being missing has an infinite threshold": """
@@ -88,7 +88,9 @@ class Tally:
         if report.failed and WITH_MISSING_AND_MONOTONIC.search(report.nodeid):
             outcome = "fail: differs: a split on being missing is free of monotonic limits"
         elif report.failed:
-            outcome = f"fail: {REASON_FOR.get(test, 'UNEXPLAINED')}"
+            with_parameters = report.nodeid.rpartition("::")[2]
+            reason = REASON_FOR.get(with_parameters) or REASON_FOR.get(test, "UNEXPLAINED")
+            outcome = f"fail: {reason}"
         elif report.skipped:
             outcome = "skipped by scikit-learn"
         elif self.worded_otherwise:
