@@ -9,6 +9,8 @@
 
 namespace weald {
 
+inline constexpr std::size_t cache_line = 64;
+
 /// Uninitialised scratch memory, aligned for vectors. Pages cost nothing until they are written.
 template <class T>
 class Buffer {
@@ -26,7 +28,6 @@ class Buffer {
   std::size_t capacity() const { return capacity_; }
 
  private:
-  static constexpr std::size_t cache_line = 64;
   static constexpr std::size_t huge_page = std::size_t{2} << 20;
   /// In a smaller buffer, whole huge pages would waste too much.
   static constexpr std::size_t least_huge = 3 * huge_page;

@@ -29,11 +29,15 @@ Split Divider::divide(NodeId id, const NodeRows& rows, const Candidate& candidat
               .threshold = candidate.threshold,
               .missing = candidate.missing,
               .saw_missing = candidate.saw_missing};
+  const auto cut = static_cast<Code>(candidate.cut);
+  if (candidate.is_drawn) {
+    owed_.add(id, split.feature, cut, cut + 1, true);
+    split.threshold = 0;
+  }
   std::uint64_t* marks = marks_.reserve(rows.size / 64 + 1);
   if (split.kind == SplitKind::threshold && !candidate.cuts_ranks && !candidate.saw_missing) {
-    const auto marked =
-        kernels_.mark_up_to(codes, rows.size, static_cast<Code>(candidate.cut), marks);
-    if (std::isnan(split.threshold)) owed_.add(id, split.feature, marked.below, marked.above);
+    const auto marked = kernels_.mark_up_to(codes, rows.size, cut, marks);
+    if (std::isnan(split.threshold)) owed_.add(id, split.feature, marked.below, marked.above, false);
     part_in_two(rows, marked.count);
     return split;
   }

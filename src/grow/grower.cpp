@@ -5,8 +5,6 @@
 #include <numeric>
 #include <utility>
 
-#include "split/random_cuts.h"
-
 namespace weald {
 namespace {
 
@@ -33,10 +31,8 @@ Grower::Grower(const Training& training, Team& team)
             training.targets.outputs.size() == 1 && !training.targets.has_classes()),
       searcher_(training, team),
       divider_(training, pool_, owed_),
-      has_simple_rows_(training.targets.outputs.size() == 1 && recipe_.monotonic.empty() &&
-                       recipe_.choice == Recipe::Choice::binary &&
-                       recipe_.criterion <= Criterion::squared_error &&
-                       recipe_.min_leaf_rows == 1 && recipe_.min_split_rows <= 2 &&
+      has_simple_rows_(training.suits_kernels() && recipe_.choice == Recipe::Choice::binary &&
+recipe_.min_leaf_rows == 1 && recipe_.min_split_rows <= 2 &&
                        recipe_.min_leaf_share == 0 && recipe_.min_gain_share == 0),
       stores_split_summaries_(recipe_.criterion == Criterion::absolute_error ||
                               !recipe_.monotonic.empty()) {
@@ -84,7 +80,7 @@ Tree Grower::grow(Bud root, const TreeTotals& totals, std::uint64_t seed, const 
   root.id = 0;
   buds_.assign(1, root);
   recipe_.max_leaves == Recipe::unlimited ? grow_depth_first(sharing) : grow_best_first(sharing);
-  owed_.settle(training_.table, recipe_.exact, tree_);
+  owed_.settle(training_.table, recipe_.exact, searcher_.random(), tree_);
   report_progress();
   return tree_;  // The copy has no spare capacity, and `tree_` keeps its memory for the next.
 }
@@ -100,7 +96,7 @@ void Grower::grow_depth_first(const Sharing& sharing) {
                                      : std::nullopt) {
       split_off_row(bud, *lone);
     } else if (const Candidate* candidate = examine(bud, sharing)) {
-      split(bud, *candidate, searcher_.searched_codes(candidate->feature));
+      split(bud, *candidate);
     } else {
       make_leaf(bud);
     }
@@ -134,7 +130,8 @@ void Grower::grow_best_first(const Sharing& sharing) {
     std::pop_heap(heap.begin(), heap.end());
     const Ready& best = heap.back();
     node.look_at(best.bud.rows);
-    split(best.bud, best.candidate, searcher_.codes_of(best.candidate.feature, best.bud.rows));
+    searcher_.codes().look_at(best.bud.rows.ids());
+    split(best.bud, best.candidate);
     heap.pop_back();
   }
   for (const Ready& ready : heap) {
@@ -183,11 +180,7 @@ void Grower::split_off_row(Bud bud, const LoneRow& lone) {
     if ((goes_first ? lone.excess_weight : -lone.excess_weight) > 0) test.missing = Missing::first;
     const Code below = goes_first ? lone.code : lone.others_high;
     const Code above = goes_first ? lone.others_low : lone.code;
-    if (recipe_.random_cuts) {
-      test.threshold = random_threshold(levels, below, above, searcher_.random());
-    } else {
-      owed_.add(bud.id, lone.feature, below, above);
-    }
+    owed_.add(bud.id, lone.feature, below, above, recipe_.random_cuts);
   }
   const NodeId first = tree_.set_split(bud.id, test);
   NodeRows& rows = bud.rows;
@@ -204,13 +197,15 @@ void Grower::split_off_row(Bud bud, const LoneRow& lone) {
   buds_.push_back(bud);
 }
 
-void Grower::split(const Bud& bud, const Candidate& candidate, const Code* codes) {
+/// The searcher is looking at the bud.
+void Grower::split(const Bud& bud, const Candidate& candidate) {
   if (stores_split_summaries_) tree_.set_split_summary(bud.id, summarise(bud));
   // An empty branch predicts as its parent does.
   const bool is_multiway =
       candidate.kind == SplitKind::category || candidate.kind == SplitKind::value;
   const Summary empty{.entries = is_multiway ? summarise(bud).entries : std::span<const Entry>()};
 
+  const Code* codes = searcher_.codes().column(candidate.feature);
   const Split test = divider_.divide(bud.id, bud.rows, candidate, codes);
   const NodeId first = tree_.set_split(bud.id, test);
   const auto children = divider_.children();

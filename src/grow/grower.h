@@ -55,7 +55,7 @@ class Grower {
   Candidate* examine(const Bud& bud, const Sharing& sharing);
   bool may_split_off_row(const Bud& bud) const;
   void split_off_row(Bud bud, const LoneRow& lone);
-  void split(const Bud& bud, const Candidate& candidate, const Code* codes);
+  void split(const Bud& bud, const Candidate& candidate);
   void make_leaf(const Bud& bud);
   void make_leaf_of_row(NodeId id, const NodeRows& rows, std::size_t place);
   Summary summarise(const Bud& bud);

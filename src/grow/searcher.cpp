@@ -20,17 +20,15 @@ Searcher::Searcher(const Training& training, Team& team)
       recipe_(training.recipe),
       team_(team),
       node_(training.targets, recipe_.criterion),
-      finder_(recipe_.choice == Recipe::Choice::binary ? make_binary_finder(training)
-                                                       : make_multiway_finder(training)),
+      codes_(table_),
+      finder_(recipe_.choice != Recipe::Choice::binary ? make_multiway_finder(training)
+              : recipe_.random_cuts ? make_random_finder(training) : make_binary_finder(training)),
       in_column_order_(recipe_.exact && recipe_.features_per_split == table_.width()),
-      all_features_(table_.width()),
-      columns_(recipe_.features_per_split) {
-  std::iota(all_features_.begin(), all_features_.end(), 0);
-}
+      deck_(table_.width()) {}
 
 void Searcher::restart(std::uint64_t seed) {
   random_ = Random(seed);
-  deck_ = all_features_;
+  std::iota(deck_.begin(), deck_.end(), 0);
   if (!in_column_order_ && recipe_.features_per_split == deck_.size()) {
     random_.shuffle(std::span(deck_));
   }
@@ -70,8 +68,8 @@ Candidate* Searcher::search(const NodeLimits& limits, std::span<Searcher* const>
 
 void Searcher::search_batch(Features features, std::vector<Candidate>& found) {
   if (features.size() * node_.size() >= sizeable_codes) team_.checkpoint();
-  fetch(features, node_.rows());
-  finder_->search(features, {columns_.data(), features.size()}, random_, found);
+  codes_.look_at(node_.rows().ids());
+  finder_->search(features, codes_, random_, found);
 }
 
 void Searcher::search_together(Features features, const NodeLimits& limits,
@@ -92,27 +90,8 @@ void Searcher::search_together(Features features, const NodeLimits& limits,
     const Features rest = features.subspan(index * batch);
     searcher.search_batch(rest.first(std::min(batch, rest.size())), found[index]);
   });
-  fetched_ = {};
+  codes_.look_at(node_.rows().ids());
   for (auto& some : found) std::move(some.begin(), some.end(), std::back_inserter(found_));
-}
-
-void Searcher::fetch(Features features, const NodeRows& rows) {
-  fetched_ = features;
-  const std::size_t stride = round_up(rows.size, kernels::row_block);
-  Code* codes = codes_.reserve(features.size() * stride + kernels::row_block);
-  table_.fetch(features, rows.ids(), codes, stride, fetch_scratch_);
-  for (std::size_t i = 0; i < features.size(); ++i) columns_[i] = codes + i * stride;
-}
-
-const Code* Searcher::searched_codes(std::uint32_t feature) {
-  const auto found = std::find(fetched_.begin(), fetched_.end(), feature);
-  return found != fetched_.end() ? columns_[found - fetched_.begin()]
-                                 : codes_of(feature, node_.rows());
-}
-
-const Code* Searcher::codes_of(std::uint32_t feature, const NodeRows& rows) {
-  fetch(Features(all_features_).subspan(feature, 1), rows);
-  return columns_.front();
 }
 
 }  // namespace weald

@@ -30,10 +30,8 @@ class Searcher {
   /// each worker, share out the features; without any, this one works alone.
   Candidate* search(const NodeLimits& limits, std::span<Searcher* const> crew);
 
-  /// One feature's codes for the rows last searched.
-  const Code* searched_codes(std::uint32_t feature);
-  /// The same for any rows.
-  const Code* codes_of(std::uint32_t feature, const NodeRows& rows);
+  /// Looking at the rows last searched.
+  NodeCodes& codes() { return codes_; }
 
  private:
   Features draw_features(std::size_t drawn, std::size_t count);
@@ -41,22 +39,17 @@ class Searcher {
   void search_batch(Features features, std::vector<Candidate>& found);
   void search_together(Features features, const NodeLimits& limits,
                        std::span<Searcher* const> crew);
-  void fetch(Features features, const NodeRows& rows);
 
   const CodedTable& table_;
   const Recipe& recipe_;
   Team& team_;
   NodeTargets node_;
+  NodeCodes codes_;
   std::unique_ptr<Finder> finder_;
   Random random_{0};
   bool in_column_order_;
-  std::vector<std::uint32_t> all_features_, deck_;
+  std::vector<std::uint32_t> deck_;
   std::vector<Candidate> found_;
-
-  Features fetched_;
-  std::vector<const Code*> columns_;
-  Buffer<Code> codes_;
-  std::vector<std::uint32_t> fetch_scratch_;
 };
 
 inline std::uint32_t Searcher::draw_feature(std::size_t drawn) {

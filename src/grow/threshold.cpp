@@ -30,6 +30,11 @@ double shortened(double middle, double below, double above) {
   return middle;
 }
 
+double anywhere(double below, double above, Random& random) {
+  const double threshold = below + (above - below) * random.uniform();
+  return threshold < above ? threshold : below;
+}
+
 }  // namespace
 
 double midway(double below, double above, bool shorten) {
@@ -38,11 +43,11 @@ double midway(double below, double above, bool shorten) {
   return shorten ? shortened(middle, below, above) : middle;
 }
 
-void OwedThresholds::settle(const CodedTable& table, bool shorten, Tree& tree) {
+void OwedThresholds::settle(const CodedTable& table, bool shorten, Random& random, Tree& tree) {
   for (const Owed& owed : owed_) {
     const Levels& levels = table.levels(owed.feature);
-    tree.set_threshold(owed.id,
-                       midway(levels.highest(owed.below), levels.lowest(owed.above), shorten));
+    const double below = levels.highest(owed.below), above = levels.lowest(owed.above);
+    tree.set_threshold(owed.id, owed.is_drawn ? anywhere(below, above, random) : midway(below, above, shorten));
   }
   owed_.clear();
 }

@@ -1,9 +1,10 @@
-// Midway thresholds.
+// Thresholds in the gap between two values.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
+#include "base/random.h"
 #include "table/coded_table.h"
 #include "weald/tree.h"
 
@@ -18,16 +19,18 @@ double midway(double below, double above, bool shorten);
 /// cache, and in one loop those misses overlap.
 class OwedThresholds {
  public:
-  void add(NodeId id, std::uint32_t feature, Code below, Code above) {
-    owed_.push_back({id, feature, below, above});
+  /// It falls at random in the gap if it `is_drawn`, and otherwise midway.
+  void add(NodeId id, std::uint32_t feature, Code below, Code above, bool is_drawn) {
+    owed_.push_back({id, feature, below, above, is_drawn});
   }
-  void settle(const CodedTable& table, bool shorten, Tree& tree);
+  void settle(const CodedTable& table, bool shorten, Random& random, Tree& tree);
 
  private:
   struct Owed {
     NodeId id;
     std::uint32_t feature;
     Code below, above;
+    bool is_drawn;
   };
   std::vector<Owed> owed_;
 };

@@ -11,7 +11,7 @@
 #include <hwy/foreach_target.h>
 
 #include "kernels/bucket_cuts-inl.h"
-#include "kernels/given_cuts-inl.h"
+#include "kernels/panel_cuts-inl.h"
 #include "kernels/small_cuts-inl.h"
 #include "kernels/subset_cuts-inl.h"
 
@@ -75,8 +75,7 @@ void prepare_fixed(const CutProblem& problem, CutScratch& scratch) {
 
   std::int32_t* weights = scratch.fixed.weights.reserve(room);
   if (problem.targets == nullptr) {
-    const bool rows_are_counted = problem.only_given_cuts && problem.unit_weights;
-    for (std::size_t row = 0; !rows_are_counted && row < size; row += hn::Lanes(d)) {
+    for (std::size_t row = 0; row < size; row += hn::Lanes(d)) {
       hn::Store(weights_at(row), fixed, weights + row);
     }
     return total_classes(problem, scratch.fixed);
@@ -182,10 +181,23 @@ Cut best_cut(const CutProblem& problem, CutScratch& scratch, Columns columns) {
       problem, [&](auto measure) HWY_ATTR { return search<measure()>(problem, scratch, columns); });
 }
 
-Cut best_given_cut(const CutProblem& problem, CutScratch& scratch, Columns columns,
-                   const Code* cuts) {
+Cut best_given_cut(const CutProblem& problem, const CutScratch& scratch, const PanelRows& rows,
+                   PanelColumns columns, const GivenCuts& cuts) {
   return with_measure(problem, [&](auto measure) HWY_ATTR {
-    return search_given_cuts<measure()>(problem, scratch, columns, cuts);
+    return search_given_cuts<measure()>(problem, scratch, rows, columns, cuts);
+  });
+}
+
+template <Measure measure>
+HWY_NOINLINE PanelCut search_tiny(const CutProblem& problem, const CutScratch& scratch, const PanelRows& rows,
+                       PanelColumns columns, std::uint64_t categorical) {
+  return TinyCuts<measure>(problem, scratch, rows).search(columns, categorical);
+}
+
+PanelCut best_tiny_cut(const CutProblem& problem, const CutScratch& scratch, const PanelRows& rows,
+                       PanelColumns columns, std::uint64_t categorical) {
+  return with_measure(problem, [&](auto measure) HWY_ATTR {
+    return search_tiny<measure()>(problem, scratch, rows, columns, categorical);
   });
 }
 
@@ -199,7 +211,7 @@ SubsetCut best_subset(const CutProblem& problem, CutScratch& scratch, const Code
 }  // namespace
 
 const CutKernels* cut_table() {
-  static constexpr CutKernels table{prepare, best_cut, best_given_cut, best_subset};
+  static constexpr CutKernels table{prepare, best_cut, best_subset, panel_ranges, best_given_cut, best_tiny_cut};
   return &table;
 }
 

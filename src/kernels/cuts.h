@@ -13,6 +13,7 @@
 #include <span>
 
 #include "base/buffer.h"
+#include "kernels/panel.h"
 #include "kernels/rows.h"
 
 namespace weald::kernels {
@@ -21,6 +22,8 @@ enum class Measure : std::uint8_t { gini, entropy, variance };
 
 /// Trying every cut costs rows squared. It matches the cost of buckets at about this size.
 inline constexpr std::size_t small_node = 64;
+/// Up to this size, a lane for each column wastes less than a lane for each row.
+inline constexpr std::size_t tiny_node = 16;
 
 /// Targets are scaled so that their weighted offsets from the mean add up to twice this at most,
 /// in magnitude. Their sums then fit 32-bit integers, and do not depend on the order of adding.
@@ -31,7 +34,6 @@ struct CutProblem {
   /// Work in doubles. A large node must then have classes and whole weights.
   bool exact = false;
   bool whole_weights = false;  ///< And their total is below 2^30.
-  bool unit_weights = false;
   bool only_given_cuts = false;  ///< `best_cut` will not be called.
   std::size_t size = 0;
   const double* weights = nullptr;
@@ -76,6 +78,10 @@ struct SubsetCut {
   std::size_t count = 0;                ///< Of those present.
 };
 
+struct PanelCut : Cut {
+  std::uint64_t present = 0, left = 0;  ///< In the place of `code`, if the column has categories.
+};
+
 /// One node's rows as the kernels add them up: in doubles, or in fixed point.
 template <class Sum>
 struct Addends {
@@ -103,14 +109,21 @@ using Columns = std::span<const Code* const>;
 struct CutKernels {
   void (*prepare)(const CutProblem& problem, CutScratch& scratch);
   Cut (*best_cut)(const CutProblem& problem, CutScratch& scratch, Columns columns);
-  /// The best of one given cut for each column. Not for exact problems.
-  Cut (*best_given_cut)(const CutProblem& problem, CutScratch& scratch, Columns columns,
-                        const Code* cuts);
   /// The best subset of codes below `span`, at most `few_categories`. For regression or two
   /// classes, with neither `exact` nor `only_given_cuts`. It does not heed `min_rows`, nor part
   /// equal means.
   SubsetCut (*best_subset)(const CutProblem& problem, CutScratch& scratch, const Code* codes,
                            std::size_t span);
+
+  /// Each column's lowest and highest code: counting up from its origin, if any, and wrapping round.
+  void (*ranges)(PanelRows rows, std::size_t size, const Code* origins, PanelRanges& ranges);
+  /// The best of one given cut in each of `columns`. Not for exact problems.
+  Cut (*best_given_cut)(const CutProblem& problem, const CutScratch& scratch, const PanelRows& rows,
+                        PanelColumns columns, const GivenCuts& cuts);
+  /// The best cut of a node of up to `tiny_node` rows, likewise. A `categorical` column is held to
+  /// the terms of `best_subset`, but heeds `min_rows`.
+  PanelCut (*best_tiny_cut)(const CutProblem& problem, const CutScratch& scratch,
+                            const PanelRows& rows, PanelColumns columns, std::uint64_t categorical);
 };
 
 const CutKernels& cut_kernels();

@@ -113,11 +113,9 @@ HWY_INLINE std::size_t count_up_to(const Code* codes, std::size_t size, Code cut
   return count;
 }
 
-/// The sum of the addends of rows `begin` to `end` that have `code <= cut`. Without
-/// addends, their count.
+/// The sum of the addends of rows `begin` to `end` that have `code <= cut`.
 HWY_INLINE std::int32_t sum_up_to(const Code* codes, Code cut, const std::int32_t* addends,
                                   std::size_t begin, std::size_t end) {
-  if (addends == nullptr) return static_cast<int>(count_up_to(codes + begin, end - begin, cut));
   const Tag<std::int32_t> d;
   auto sums = hn::Zero(d);
   for (std::size_t i = begin; i < end; i += hn::Lanes(d)) {

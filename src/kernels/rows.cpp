@@ -165,7 +165,7 @@ bool has_ties(const Code* codes, std::size_t size) {
   return ties != 0;
 }
 
-CodeRange place_missing(const Code* codes, std::size_t size, Code low, Code missing, Code* last,
+RankRange place_missing(const Code* codes, std::size_t size, Code low, Code missing, Code* last,
                         Code* first) {
   const Tag<Code> d;
   auto highs = hn::Zero(d);
@@ -184,7 +184,7 @@ CodeRange place_missing(const Code* codes, std::size_t size, Code low, Code miss
     hn::StoreU(hn::IfThenElse(is_missing, beyond, offsets), d, last + i);
     hn::StoreU(hn::IfThenZeroElse(is_missing, hn::Add(offsets, gap)), d, first + i);
   }
-  return {low, high};
+  return {low, high + 1U};
 }
 
 CodeRange range_of(const Code* codes, std::size_t size) { return code_range(codes, size); }

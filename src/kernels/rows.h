@@ -66,7 +66,7 @@ struct RowKernels {
   bool (*has_ties)(const Code* codes, std::size_t size);
   /// Rewrites codes, the lowest of which is `low`, to count from 0: with the `missing` ones a gap
   /// after the others in `last`, and a gap before them in `first`. Returns the others' range.
-  CodeRange (*place_missing)(const Code* codes, std::size_t size, Code low, Code missing,
+  RankRange (*place_missing)(const Code* codes, std::size_t size, Code low, Code missing,
                              Code* last, Code* first);
   /// Marks the rows with `code <= cut`.
   MarkedRows (*mark_up_to)(const Code* codes, std::size_t size, Code cut, std::uint64_t* marks);

@@ -131,6 +131,61 @@ HWY_INLINE Real least_weight(const CutProblem& problem, const CutScratch& scratc
                            scratch.weight_scale);
 }
 
+/// Sums and scores `count` vectors of cuts in one pass over the rows. `is_left(v, row)` gives the
+/// lanes of vector `v` that have the row on their left, and `take(v, scores, left_weights)` hears
+/// the results.
+template <class Real, Measure measure, std::size_t count, class Sum, class IsLeft, class Take>
+HWY_INLINE void score_cuts(const CutProblem& problem, const CutScratch& scratch,
+                           const Addends<Sum>& addends, const IsLeft& is_left, const Take& take) {
+  const Tag<Sum> d;
+  const Tag<Real> reals;
+  const Sum* row_weights = addends.weights.data();
+  const Sum* totals = addends.totals.data();
+  hn::Vec<Tag<Sum>> weights[count], moments[count];
+  Scorer<Real, measure> scorers[count];
+  WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) weights[v] = moments[v] = hn::Zero(d);
+
+  std::size_t row = 0;
+  if constexpr (measure == Measure::variance) {
+    const Sum* row_moments = addends.moments.data();
+    do {
+      WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
+        const auto left = is_left(v, row);
+        weights[v] = add_if(d, left, weights[v], row_weights[row]);
+        moments[v] = add_if(d, left, moments[v], row_moments[row]);
+      }
+    } while (++row < problem.size);
+    WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
+      scorers[v].set_moments(weights[v], moments[v], totals);
+    }
+  } else {
+    for (const ClassRun& run : problem.runs) {
+      do {
+        WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
+          weights[v] = add_if(d, is_left(v, row), weights[v], row_weights[row]);
+        }
+      } while (++row < run.end);
+      WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
+        scorers[v].add_class(weights[v], *totals);
+        weights[v] = hn::Zero(d);
+      }
+      ++totals;
+    }
+  }
+
+  WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
+    auto scores = scorers[v].scores(least_weight<Real>(problem, scratch));
+    if (problem.min_rows > 1) {
+      auto left = hn::Zero(d);
+      for (row = 0; row < problem.size; ++row) left = add_if(d, is_left(v, row), left, 1);
+      const auto fewer = hn::Min(left, hn::Sub(hn::Set(d, static_cast<Sum>(problem.size)), left));
+      const auto too_few = hn::Lt(fewer, hn::Set(d, static_cast<Sum>(problem.min_rows)));
+      scores = hn::IfThenElse(hn::RebindMask(reals, too_few), hn::Set(reals, scorers[v].no_score), scores);
+    }
+    take(v, scores, scorers[v].left_weight());
+  }
+}
+
 template <class Real>
 HWY_INLINE Real* reserve_scores(CutScratch& scratch, std::size_t size) {
   if constexpr (std::is_same_v<Real, float>) {

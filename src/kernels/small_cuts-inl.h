@@ -34,8 +34,7 @@ class SmallCuts {
         cuts_(columns * stride_),
         keys_(addends.keys.reserve(cuts_)),
         scores_(reserve_scores<Real>(scratch, 2 * cuts_)),
-        left_weights_(scores_ + cuts_),
-        min_weight_(least_weight<Real>(problem, scratch)) {}
+        left_weights_(scores_ + cuts_) {}
 
   HWY_INLINE Cut search(Columns columns) {
     for (std::size_t column = 0; column < columns.size(); ++column) {
@@ -66,71 +65,24 @@ class SmallCuts {
   HWY_INLINE hn::Vec<D> score_vectors() {
     const Sums d;
     const Sum* row_keys[count];
-    SumVector cuts[count], weights[count], moments[count];
-    Scorer<Real, measure> scorers[count];
+    SumVector cuts[count];
     const std::size_t first = next_cut_;
     WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
       row_keys[v] = keys_ + column_start_;
       cuts[v] = hn::Add(hn::Load(d, keys_ + next_cut_), hn::Set(d, 1));
-      weights[v] = moments[v] = hn::Zero(d);
       next_cut_ += lanes;
       column_start_ = next_cut_ == column_start_ + stride_ ? next_cut_ : column_start_;
     }
-    const auto is_left = [&](std::size_t v, std::size_t row)
-                             HWY_ATTR { return hn::Gt(cuts[v], hn::Set(d, row_keys[v][row])); };
-
-    const Sum* row_weights = addends_.weights.data();
-    const Sum* totals = addends_.totals.data();
-    if constexpr (measure == Measure::variance) {
-      const Sum* row_moments = addends_.moments.data();
-      std::size_t row = 0;
-      do {
-        WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
-          const auto left = is_left(v, row);
-          weights[v] = add_if(d, left, weights[v], row_weights[row]);
-          moments[v] = add_if(d, left, moments[v], row_moments[row]);
-        }
-      } while (++row < problem_.size);
-      WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
-        scorers[v].set_moments(weights[v], moments[v], totals);
-      }
-    } else {
-      std::size_t row = 0;
-      for (const ClassRun& run : problem_.runs) {
-        do {
-          WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
-            weights[v] = add_if(d, is_left(v, row), weights[v], row_weights[row]);
-          }
-        } while (++row < run.end);
-        WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
-          scorers[v].add_class(weights[v], *totals);
-          weights[v] = hn::Zero(d);
-        }
-        ++totals;
-      }
-    }
-
     auto best = hn::Set(D(), no_score);
-    WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
-      auto scores = scorers[v].scores(min_weight_);
-      if (problem_.min_rows > 1) scores = rule_out_few_rows(scores, cuts[v], row_keys[v]);
-      hn::Store(scores, D(), scores_ + first + v * lanes);
-      hn::Store(scorers[v].left_weight(), D(), left_weights_ + first + v * lanes);
-      best = hn::Max(best, scores);
-    }
+    score_cuts<Real, measure, count>(
+        problem_, scratch_, addends_,
+        [&](std::size_t v, std::size_t row) HWY_ATTR { return hn::Gt(cuts[v], hn::Set(d, row_keys[v][row])); },
+        [&](std::size_t v, auto scores, auto left_weights) HWY_ATTR {
+          hn::Store(scores, D(), scores_ + first + v * lanes);
+          hn::Store(left_weights, D(), left_weights_ + first + v * lanes);
+          best = hn::Max(best, scores);
+        });
     return best;
-  }
-
-  HWY_INLINE hn::Vec<D> rule_out_few_rows(hn::Vec<D> scores, SumVector cuts,
-                                          const Sum* keys) const {
-    const Sums d;
-    auto left = hn::Zero(d);
-    for (std::size_t row = 0; row < problem_.size; ++row) {
-      left = add_if(d, hn::Gt(cuts, hn::Set(d, keys[row])), left, 1);
-    }
-    const auto fewer = hn::Min(left, hn::Sub(hn::Set(d, static_cast<Sum>(problem_.size)), left));
-    const auto too_few = hn::Lt(fewer, hn::Set(d, static_cast<Sum>(problem_.min_rows)));
-    return hn::IfThenElse(hn::RebindMask(D(), too_few), hn::Set(D(), no_score), scores);
   }
 
   /// The lowest cut that ties with `top`, in the first column that has one.
@@ -164,7 +116,6 @@ class SmallCuts {
   std::size_t stride_, cuts_;
   Sum* keys_;
   Real *scores_, *left_weights_;
-  Real min_weight_;
   std::size_t next_cut_ = 0, column_start_ = 0;
 };
 

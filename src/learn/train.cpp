@@ -16,9 +16,9 @@ namespace {
 std::vector<Tree> grow_trees(const Dataset& data, const Schema& schema, const Targets& targets,
                              const Plan& plan, const Sampler& sampler, Team& team) {
   const bool needs_values = plan.recipe.choice != Recipe::Choice::binary;
-  CodedTable table(data.features, sampler.deleted_rows(), needs_values, team);
-  if (plan.recipe.random_cuts) table.add_rulers();
-  const Training training{table, targets, plan.recipe};
+  const CodedTable table(data.features, sampler.deleted_rows(), needs_values, team);
+  const auto rulers = plan.recipe.random_cuts ? rulers_of(table) : std::vector<Ruler>();
+  const Training training{table, targets, plan.recipe, rulers};
   Crew crew(training, team);
 
   const bool ensemble = is_ensemble(plan.options.algorithm);

@@ -5,8 +5,7 @@
 namespace weald {
 
 CutSearch::CutSearch(const Training& training)
-    : has_kernels_(training.targets.outputs.size() == 1 && training.recipe.monotonic.empty() &&
-                   training.recipe.criterion <= Criterion::squared_error),
+    : has_kernels_(training.suits_kernels()),
       sweep_(training.recipe.criterion, training.targets.outputs.size()) {
   const Recipe& recipe = training.recipe;
   problem_.measure = recipe.criterion == Criterion::gini      ? kernels::Measure::gini
@@ -24,7 +23,6 @@ void CutSearch::start(const NodeTargets& node, const NodeLimits& node_limits) {
   problem_.tolerance = limits_.tolerance = problem_.exact ? node.tolerance() : 0;
   limits_.bounds = node_limits.bounds;
   problem_.whole_weights = node_limits.whole_weights;
-  problem_.unit_weights = node.rows().unit_weights;
   problem_.size = node.size();
   problem_.weights = node.rows().weights;
   problem_.weight = node.weight();
@@ -76,9 +74,11 @@ KeyCut CutSearch::best_cut_of_keys(std::size_t span, int direction) {
   Code* codes = narrowed_.reserve(keys.size() + 2 * kernels::row_block);
   std::copy(keys.begin(), keys.end(), codes);
   const Code* column = codes;
-  const Code only_cut = 0;
-  const kernels::Cut cut = span == 2 && !problem_.exact ? best_given_cut({&column, 1}, &only_cut)
-                                                        : best_cut({&column, 1});
+  static constexpr kernels::GivenCuts only_cut{.first = {}, .end = {{1}}};
+  static constexpr std::array<std::uint32_t, 1> only_column{};
+  const kernels::PanelRows rows{.cells = reinterpret_cast<const std::uint8_t*>(codes), .row_bytes = sizeof(Code), .wanted = 1};
+  const kernels::Cut cut =
+      problem_.only_given_cuts ? best_given_cut(rows, only_column, only_cut) : best_cut({&column, 1});
   return {{.gain = cut.gain, .left_weight = cut.left_weight}, cut.code};
 }
 

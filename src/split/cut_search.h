@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "base/buffer.h"
 #include "kernels/cuts.h"
@@ -28,14 +29,27 @@ class CutSearch {
   std::size_t kernel_span() const { return kernel_span_; }
   /// Whether buckets or fixed point could be hiding the only cuts that the limits allow.
   bool may_hide_cuts() const;
-  /// Leaves the rest of this node to the sweep.
-  void give_up_kernels() { kernel_span_ = 0; }
+  /// Leaves all that `search` asks for to the sweep.
+  template <class Search>
+  void without_kernels(const Search& search) {
+    const std::size_t span = std::exchange(kernel_span_, 0);
+    search();
+    kernel_span_ = span;
+  }
 
   kernels::Cut best_cut(kernels::Columns columns) {
     return kernels_.best_cut(problem_, scratch_, columns);
   }
-  kernels::Cut best_given_cut(kernels::Columns columns, const Code* cuts) {
-    return kernels_.best_given_cut(problem_, scratch_, columns, cuts);
+  void ranges(const kernels::PanelRows& rows, const Code* origins, kernels::PanelRanges& ranges) const {
+    kernels_.ranges(rows, problem_.size, origins, ranges);
+  }
+  kernels::Cut best_given_cut(const kernels::PanelRows& rows, kernels::PanelColumns columns,
+                              const kernels::GivenCuts& cuts) const {
+    return kernels_.best_given_cut(problem_, scratch_, rows, columns, cuts);
+  }
+  kernels::PanelCut best_tiny_cut(const kernels::PanelRows& rows, kernels::PanelColumns columns,
+                                  std::uint64_t categorical) const {
+    return kernels_.best_tiny_cut(problem_, scratch_, rows, columns, categorical);
   }
 
   /// Nothing if the kernel does not apply, or its answer cannot be used.

@@ -9,8 +9,10 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
+#include "split/node_codes.h"
 #include "split/node_targets.h"
 #include "split/recipe.h"
+#include "split/ruler.h"
 #include "split/sweep.h"
 #include "split/targets.h"
 #include "table/coded_table.h"
@@ -23,6 +25,13 @@ struct Training {
   const CodedTable& table;
   const Targets& targets;
   const Recipe& recipe;
+  std::span<const Ruler> rulers{};  ///< For random cuts.
+
+  /// Whether the cut kernels can score this fit's splits.
+  bool suits_kernels() const {
+    return targets.outputs.size() == 1 && recipe.monotonic.empty() &&
+           recipe.criterion <= Criterion::squared_error;
+  }
 };
 
 struct Candidate {
@@ -35,6 +44,7 @@ struct Candidate {
 
   // A threshold split sends `cut` and below to the first branch.
   bool cuts_ranks = false;  ///< `cut` is a rank, not a code.
+  bool is_drawn = false;    ///< The threshold falls at random between `cut` and the next code.
   std::uint32_t cut = 0;
   double threshold = missing_cell;  ///< NaN for midway between the node's neighbouring values.
 
@@ -52,9 +62,6 @@ struct NodeLimits {
   Bounds bounds{};
 };
 
-using Features = std::span<const std::uint32_t>;
-using CodeColumns = std::span<const Code* const>;
-
 class Finder {
  public:
   virtual ~Finder() = default;
@@ -62,13 +69,14 @@ class Finder {
   /// Readies the search of one node; false if it can have no split.
   virtual bool start(NodeTargets& node, const NodeLimits& limits) = 0;
   /// Adds these features' candidates to those `found` so far, or replaces the ones they beat.
-  virtual void search(Features features, CodeColumns columns, Random& random,
+  virtual void search(Features features, NodeCodes& codes, Random& random,
                       std::vector<Candidate>& found) = 0;
   /// The candidate to split on, or null. They are in the order that their features were drawn.
   virtual Candidate* choose(std::span<Candidate> found) const = 0;
 };
 
 std::unique_ptr<Finder> make_binary_finder(const Training& training);
+std::unique_ptr<Finder> make_random_finder(const Training& training);
 std::unique_ptr<Finder> make_multiway_finder(const Training& training);
 
 }  // namespace weald

@@ -40,8 +40,9 @@ class MultiwayFinder final : public Finder {
     return node.weight() >= 2 * recipe_.min_branch_weight - ratio_tolerance;
   }
 
-  void search(Features features, CodeColumns columns, Random& /*random*/,
+  void search(Features features, NodeCodes& codes, Random& /*random*/,
               std::vector<Candidate>& found) override {
+    const CodeColumns columns = codes.columns(features);
     for (std::size_t i = 0; i < features.size(); ++i) {
       const Levels& levels = table_.levels(features[i]);
       const auto [low, high] = kernels_.code_range(columns[i], node_->size());

@@ -3,26 +3,35 @@
 #include <array>
 #include <bit>
 
+#include "base/prefetch.h"
 #include "table/coded_table.h"
 
 namespace weald {
 namespace {
 
 // The first features bring a stretch of rows into the cache, and the others find them there.
-constexpr std::size_t fetched_rows = 128;
+constexpr std::size_t fetched_rows = rows_ahead;
 // Columns whose rows are as far apart share the work of finding a row.
 constexpr std::size_t most_gathered = 4;
+// A node whose rows take no more than this finds them in the cache, where its parent left them.
+constexpr std::size_t cached_bytes = std::size_t{256} << 10;
 
+/// Given `later`, as many rows from there on are prefetched.
 template <class Cell, std::size_t count>
 void gather(const std::uint8_t* const* columns, std::size_t row_bytes, RowIds rows,
-            Code* __restrict codes, std::size_t stride) {
+            const std::uint32_t* later, const CodedTable::Grid& grid) {
   std::array<const std::uint8_t*, count> cells;
   std::copy_n(columns, count, cells.begin());
+  auto [codes, feature_stride, row_stride] = grid;
   for (const std::uint32_t row : rows) {
-    for (std::size_t i = 0; i < count; ++i) {
-      codes[i * stride] = *reinterpret_cast<const Cell*>(cells[i] + row * row_bytes);
+    if (later != nullptr) {
+      for (const std::uint8_t* column : cells) prefetch_far(column + *later * row_bytes);
+      ++later;
     }
-    ++codes;
+    for (std::size_t i = 0; i < count; ++i) {
+      codes[i * feature_stride] = *reinterpret_cast<const Cell*>(cells[i] + row * row_bytes);
+    }
+    codes += row_stride;
   }
 }
 
@@ -32,10 +41,13 @@ constexpr std::array gatherers = {gather<Cell, 1>, gather<Cell, 2>, gather<Cell,
 
 }  // namespace
 
-void CodedTable::fetch(std::span<const std::uint32_t> features, RowIds rows, Code* codes,
-                       std::size_t stride, std::vector<std::uint32_t>& scratch) const {
+void CodedTable::fetch(std::span<const std::uint32_t> features, RowIds rows, Grid grid,
+                       std::vector<std::uint32_t>& scratch) const {
+  const bool is_cached = rows.size() * row_bytes_ <= cached_bytes;
   for (std::size_t first = 0; first < rows.size(); first += fetched_rows) {
     const RowIds stretch = rows.subspan(first, std::min(fetched_rows, rows.size() - first));
+    const std::uint32_t* later =
+        is_cached ? nullptr : &rows[std::min(first + fetched_rows, rows.size() - stretch.size())];
     for (std::size_t i = 0, count = 0; i < features.size(); i += count) {
       const DenseColumn& lead = dense_[features[i]];
       std::array<const std::uint8_t*, most_gathered> columns;
@@ -46,8 +58,8 @@ void CodedTable::fetch(std::span<const std::uint32_t> features, RowIds rows, Cod
       }
       if (lead.codes == nullptr) continue;
       const auto& by_count = lead.one_byte ? gatherers<std::uint8_t> : gatherers<Code>;
-      by_count[count - 1](columns.data(), lead.row_bytes, stretch, codes + i * stride + first,
-                          stride);
+      by_count[count - 1](columns.data(), lead.row_bytes, stretch, later, grid.from(i, first));
+      if (row_bytes_ <= cache_line) later = nullptr;
     }
   }
   if (!is_sparse()) return;
@@ -56,29 +68,28 @@ void CodedTable::fetch(std::span<const std::uint32_t> features, RowIds rows, Cod
   for (std::uint32_t place = 0; place < rows.size(); ++place) scratch[rows[place]] = place;
   for (std::size_t i = 0; i < features.size(); ++i) {
     if (dense_[features[i]].codes != nullptr) continue;
-    fetch_sparse(features[i], rows, codes + i * stride, scratch);
+    fetch_sparse(features[i], rows, grid.from(i, 0), scratch);
   }
 }
 
 /// `places` gives each of `rows` its index there, and holds anything for other rows.
-void CodedTable::fetch_sparse(std::size_t feature, RowIds rows, Code* codes,
+void CodedTable::fetch_sparse(std::size_t feature, RowIds rows, Grid grid,
                               const std::vector<std::uint32_t>& places) const {
   const auto stored = source_[feature].stored_rows();
   const int shift = levels_[feature].shift();
+  const auto set = [&](std::size_t place, std::uint32_t rank) {
+    grid.codes[place * grid.row_stride] = static_cast<Code>(rank >> shift);
+  };
   if (2 * rows.size() * std::bit_width(stored.size()) < stored.size()) {
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      codes[i] = static_cast<Code>(sparse_rank(feature, rows[i]) >> shift);
-    }
+    for (std::size_t i = 0; i < rows.size(); ++i) set(i, sparse_rank(feature, rows[i]));
     return;
   }
   const std::vector<std::uint32_t>& ranks = sparse_[feature].ranks;
-  std::fill_n(codes, rows.size(), ranks.back() >> shift);
+  for (std::size_t i = 0; i < rows.size(); ++i) set(i, ranks.back());
   for (std::size_t entry = 0; entry < stored.size(); ++entry) {
     const auto row = static_cast<std::uint32_t>(stored[entry]);
     const std::uint32_t place = places[row];
-    if (rows[std::min<std::size_t>(place, rows.size() - 1)] == row) {
-      codes[place] = static_cast<Code>(ranks[entry] >> shift);
-    }
+    if (rows[std::min<std::size_t>(place, rows.size() - 1)] == row) set(place, ranks[entry]);
   }
 }
 

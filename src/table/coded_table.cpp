@@ -4,11 +4,13 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 
 namespace weald {
 namespace {
 
-constexpr std::size_t panel_columns = 64;
+using kernels::panel_width;
+
 // Columns of a row-major matrix are read together, so that each cache line is loaded fewer times.
 constexpr std::size_t most_read_together = 16;
 constexpr std::size_t read_together_bytes = std::size_t{12} << 20;
@@ -68,16 +70,24 @@ CodedTable::CodedTable(const Table& table, RowIds deleted, bool keep_all_values,
     code_sparse(sparse[index], coders[worker]);
   });
 
-  panels_.resize((dense.size() + panel_columns - 1) / panel_columns);
+  panels_.resize((dense.size() + panel_width - 1) / panel_width);
   const auto make_panel = [&](std::size_t panel, std::size_t = 0) {
-    const auto rest = std::span(dense).subspan(panel * panel_columns);
-    code_panel(rest.first(std::min(rest.size(), panel_columns)), panels_[panel], coders, team);
+    const auto rest = std::span(dense).subspan(panel * panel_width);
+    code_panel(rest.first(std::min(rest.size(), panel_width)), panels_[panel], coders, team);
   };
   // With panels to spare each thread takes its own; otherwise the threads share each one.
   if (panels_.size() >= 4 * team.size()) {
     team.for_each(panels_.size(), make_panel);
   } else {
     for (std::size_t panel = 0; panel < panels_.size(); ++panel) make_panel(panel);
+  }
+
+  has_missing_ = std::any_of(levels_.begin(), levels_.end(), std::mem_fn(&Levels::has_missing));
+  for (std::size_t first = 0; first < dense.size(); first += panel_width) {
+    row_bytes_ += dense_[dense[first]].row_bytes;
+  }
+  if (panels_.size() == 1 && sparse.empty()) {
+    only_panel_ = {dense_.front().codes, row_bytes_, dense_.front().one_byte};
   }
 }
 
@@ -101,13 +111,13 @@ void CodedTable::code_panel(std::span<const std::uint32_t> features, Buffer<std:
                 });
 
   const bool one_byte = std::all_of(features.begin(), features.end(), [&](std::uint32_t index) {
-    return levels_[index].missing_code() + (levels_[index].has_missing() ? 1 : 0) <= 256;
+    return levels_[index].code_count() <= 256;
   });
   const std::size_t cell_bytes = one_byte ? 1 : sizeof(Code);
   // A little padding is worth rows that do not straddle cache lines.
   std::size_t row_bytes = features.size() * cell_bytes;
   if (3 * std::bit_ceil(row_bytes) <= 4 * row_bytes) row_bytes = std::bit_ceil(row_bytes);
-  std::uint8_t* cells = panel.reserve(rows() * row_bytes);
+  std::uint8_t* cells = panel.reserve(rows() * row_bytes + panel_width * sizeof(Code));
   for (std::size_t column = 0; column < features.size(); ++column) {
     dense_[features[column]] = {cells + column * cell_bytes, static_cast<std::uint32_t>(row_bytes),
                                 one_byte};

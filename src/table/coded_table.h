@@ -12,6 +12,7 @@
 
 #include "base/buffer.h"
 #include "base/team.h"
+#include "kernels/panel.h"
 #include "table/ranking.h"
 #include "weald/table.h"
 
@@ -24,20 +25,28 @@ class CodedTable {
   /// The `deleted` rows add no values. `keep_all_values` is as in `Levels::of_values`.
   CodedTable(const Table& table, RowIds deleted, bool keep_all_values, Team& team);
 
-  /// For random cuts.
-  void add_rulers() {
-    for (Levels& levels : levels_) levels.add_ruler();
-  }
-
   std::size_t rows() const { return source_.rows(); }
   std::size_t live_rows() const { return rows() - deleted_.size(); }
   std::size_t width() const { return levels_.size(); }
   bool is_sparse() const { return !sparse_.empty(); }
+  bool has_missing() const { return has_missing_; }
   const Levels& levels(std::size_t feature) const { return levels_[feature]; }
   double cell(std::size_t feature, std::uint32_t row) const { return source_[feature][row]; }
 
-  /// Writes the codes of `rows` for each feature, `stride` apart. `scratch` is the caller's own.
-  void fetch(std::span<const std::uint32_t> features, RowIds rows, Code* codes, std::size_t stride,
+  /// The panel that holds every column, or one without cells if there is none such.
+  const kernels::PanelRows& only_panel() const { return only_panel_; }
+
+  /// Where fetched codes go.
+  struct Grid {
+    Code* codes;
+    std::size_t feature_stride, row_stride;
+
+    Grid from(std::size_t feature, std::size_t row) const {
+      return {codes + feature * feature_stride + row * row_stride, feature_stride, row_stride};
+    }
+  };
+  /// `scratch` is the caller's own.
+  void fetch(std::span<const std::uint32_t> features, RowIds rows, Grid grid,
              std::vector<std::uint32_t>& scratch) const;
   Code code(std::size_t feature, std::uint32_t row) const;
   /// Writes the full ranks of `rows`, given their codes.
@@ -60,16 +69,19 @@ class CodedTable {
   void code_columns(std::span<const std::uint32_t> features, Code* codes, Coder& coder);
   void code_sparse(std::size_t feature, Coder& coder);
   std::uint32_t sparse_rank(std::size_t feature, std::uint32_t row) const;
-  void fetch_sparse(std::size_t feature, RowIds rows, Code* codes,
+  void fetch_sparse(std::size_t feature, RowIds rows, Grid grid,
                     const std::vector<std::uint32_t>& places) const;
 
   const Table& source_;
   RowIds deleted_;
   bool keep_all_values_;
+  bool has_missing_ = false;
   std::vector<Levels> levels_;
   std::vector<DenseColumn> dense_;
   std::vector<SparseColumn> sparse_;
   std::vector<Buffer<std::uint8_t>> panels_;
+  kernels::PanelRows only_panel_;
+  std::size_t row_bytes_ = 0;  ///< In all panels.
   std::vector<Buffer<std::uint8_t>> low_bits_;  ///< A byte for each row, and more if need be.
 };
 

@@ -58,17 +58,6 @@ Levels Levels::of_values(std::span<const double> rising, bool has_missing, bool 
   return levels;
 }
 
-void Levels::add_ruler() {
-  constexpr std::uint32_t most_notches = 512;
-  if (categorical_ || count_ == 0) return;
-  const std::uint32_t last_code = missing_code_ - 1U;
-  while (last_code >> ruler_shift_ >= most_notches) ++ruler_shift_;
-  const std::uint32_t step = 1U << ruler_shift_;
-  for (std::uint32_t code = 0; code <= last_code; code += step) ruler_.push_back(lowest(code));
-  const std::uint32_t rest = std::max(last_code % step, 1U);
-  ruler_.push_back(ruler_.back() + (lowest(last_code) - ruler_.back()) * step / rest);
-}
-
 template <class T>
 Levels Ranker::rank(std::span<const T> cells, std::uint32_t* ranks, bool keep_all) {
   values_.reserve(cells.size());

@@ -36,6 +36,7 @@ class Levels {
   /// A code is a rank without this many low bits.
   int shift() const { return shift_; }
   Code missing_code() const { return missing_code_; }
+  std::size_t code_count() const { return missing_code_ + (has_missing_ ? 1 : 0); }
   std::uint32_t missing_rank() const { return std::uint32_t{missing_code_} << shift_; }
 
   double lowest(std::uint32_t code) const { return value(code << kept_shift_); }
@@ -45,12 +46,6 @@ class Levels {
   /// By rank, if the column is not coarse or keeps all its values.
   double value(std::uint32_t rank) const { return narrow_ ? floats_[rank] : doubles_[rank]; }
 
-  /// The column's values in outline, small enough to stay in the cache: a notch at every code whose
-  /// low `ruler_shift()` bits are zero, and one past the end. Codes lie evenly between notches.
-  std::span<const double> ruler() const { return ruler_; }
-  int ruler_shift() const { return ruler_shift_; }
-  void add_ruler();
-
  private:
   Levels(std::size_t count, bool has_missing);
 
@@ -59,12 +54,11 @@ class Levels {
   Code missing_code_ = 0;
   std::uint8_t shift_ = 0;
   std::uint8_t kept_shift_ = 0;
-  std::uint8_t ruler_shift_ = 0;
   bool categorical_ = false;
   bool has_missing_ = false;
   bool narrow_ = false;
   std::vector<float> floats_;
-  std::vector<double> doubles_, ruler_;
+  std::vector<double> doubles_;
 };
 
 /// Ranks columns of numbers, one after another.

@@ -1,0 +1,237 @@
+// Searches that read a panel's rows where they lie. Each lane is a column, so one pass over the
+// rows serves them all, and nothing is copied or summed across lanes.
+
+#if defined(WEALD_KERNELS_PANEL_CUTS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef WEALD_KERNELS_PANEL_CUTS_INL_H
+#undef WEALD_KERNELS_PANEL_CUTS_INL_H
+#else
+#define WEALD_KERNELS_PANEL_CUTS_INL_H
+#endif
+
+#include "base/prefetch.h"
+#include "kernels/scorers-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace weald::kernels::HWY_NAMESPACE {
+
+/// The codes of one row from `column` on, in the lanes of `d`.
+template <class D>
+HWY_INLINE hn::Vec<D> load_codes(D d, const PanelRows& rows, std::size_t row, std::size_t column) {
+  const std::uint8_t* cells = rows.at(row);
+  if (rows.one_byte) return hn::PromoteTo(d, hn::LoadU(hn::Rebind<std::uint8_t, D>(), cells + column));
+  const auto codes = hn::LoadU(hn::Rebind<Code, D>(), reinterpret_cast<const Code*>(cells) + column);
+  if constexpr (std::is_same_v<hn::TFromD<D>, Code>) {
+    return codes;
+  } else {
+    return hn::PromoteTo(d, codes);
+  }
+}
+
+HWY_INLINE void prefetch_codes(const PanelRows& rows, std::size_t row, std::size_t size,
+                               std::size_t column) {
+  if (row + rows_ahead >= size) return;
+  prefetch_far(rows.at(row + rows_ahead) + (rows.one_byte ? column : column * sizeof(Code)));
+}
+
+HWY_INLINE bool wants_any(const PanelRows& rows, std::size_t column, std::size_t count) {
+  return column < panel_width && (rows.wanted >> column & ((std::uint64_t{1} << count) - 1)) != 0;
+}
+
+inline void panel_ranges(PanelRows rows, std::size_t size, const Code* origins, PanelRanges& ranges) {
+  const Tag<Code> d;
+  for (std::size_t column = 0; column < panel_width; column += hn::Lanes(d)) {
+    if (!wants_any(rows, column, hn::Lanes(d))) continue;
+    const auto origin = origins != nullptr ? hn::LoadU(d, origins + column) : hn::Zero(d);
+    auto low = hn::Set(d, 0xFFFF);
+    auto high = hn::Zero(d);
+    for (std::size_t row = 0; row < size; ++row) {
+      prefetch_codes(rows, row, size, column);
+      const auto codes = hn::Sub(load_codes(d, rows, row, column), origin);
+      low = hn::Min(low, codes);
+      high = hn::Max(high, codes);
+    }
+    hn::Store(hn::Add(low, origin), d, ranges.lows.data() + column);
+    hn::Store(hn::Add(high, origin), d, ranges.highs.data() + column);
+  }
+}
+
+/// Each column's best score, and the weight left of that cut.
+struct ColumnScores {
+  ByColumn<float> scores, left_weights;
+
+  /// The best of `columns`, or the first of those that tie. Its `column` is its place among them.
+  HWY_INLINE Cut best_of(const CutProblem& problem, const CutScratch& scratch,
+                         PanelColumns columns) const {
+    std::size_t best = 0;
+    float top = -std::numeric_limits<float>::infinity();
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      best += (i - best) & (std::size_t{0} - (scores[columns[i]] > top ? 1 : 0));
+      top = HWY_MAX(top, scores[columns[i]]);
+    }
+    return make_cut(problem, scratch, top, left_weights[columns[best]], best, 0);
+  }
+};
+
+template <Measure measure, std::size_t count>
+HWY_INLINE void score_given_cuts(const CutProblem& problem, const CutScratch& scratch,
+                                 const PanelRows rows, const GivenCuts& cuts, std::size_t column,
+                                 ColumnScores& found) {
+  const Tag<std::int32_t> d;
+  const Tag<float> reals;
+  constexpr std::size_t lanes = hn::MaxLanes(Tag<float>());
+  // Counting from a side's first code, with the sign bit flipped, makes its test one comparison.
+  hn::Vec<Tag<std::int32_t>> origins[count], ends[count];
+  WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
+    const auto widened = [&](const ByColumn<Code>& codes) HWY_ATTR {
+      return hn::PromoteTo(d, hn::Load(hn::Rebind<Code, decltype(d)>(), &codes[column + v * lanes]));
+    };
+    origins[v] = hn::Xor(widened(cuts.first), hn::SignBit(d));
+    ends[v] = hn::Sub(widened(cuts.end), origins[v]);
+  }
+  score_cuts<float, measure, count>(
+      problem, scratch, scratch.fixed,
+      [&](std::size_t v, std::size_t row) HWY_ATTR {
+        if (v == 0) prefetch_codes(rows, row, problem.size, column);
+        return hn::Gt(ends[v], hn::Sub(load_codes(d, rows, row, column + v * lanes), origins[v]));
+      },
+      [&](std::size_t v, auto scores, auto left_weights) HWY_ATTR {
+        hn::Store(scores, reals, &found.scores[column + v * lanes]);
+        hn::Store(left_weights, reals, &found.left_weights[column + v * lanes]);
+      });
+}
+
+template <Measure measure>
+Cut search_given_cuts(const CutProblem& problem, const CutScratch& scratch, const PanelRows& rows,
+                      PanelColumns columns, const GivenCuts& cuts) {
+  constexpr std::size_t lanes = hn::MaxLanes(Tag<float>());
+  ColumnScores found;
+  for (std::size_t column = 0; column < panel_width; column += lanes) {
+    if (!wants_any(rows, column, lanes)) continue;
+    if (wants_any(rows, column + lanes, lanes)) {
+      score_given_cuts<measure, 2>(problem, scratch, rows, cuts, column, found);
+      column += lanes;
+    } else {
+      score_given_cuts<measure, 1>(problem, scratch, rows, cuts, column, found);
+    }
+  }
+  return found.best_of(problem, scratch, columns);
+}
+
+/// Tries the cut just above each row, in every column at once. A category's key is its mean target,
+/// along which the best subset is a cut.
+template <Measure measure>
+class TinyCuts {
+  using D = Tag<float>;
+  using Sums = Tag<std::int32_t>;
+  static constexpr std::size_t lanes = hn::MaxLanes(D());
+  /// Rows whose cuts are summed in one pass, hiding each other's latency.
+  static constexpr std::size_t abreast = 4;
+
+ public:
+  HWY_INLINE TinyCuts(const CutProblem& problem, const CutScratch& scratch, const PanelRows& rows)
+      : problem_(problem), scratch_(scratch), rows_(rows) {}
+
+  HWY_INLINE PanelCut search(PanelColumns columns, std::uint64_t categorical) {
+    for (std::size_t column = 0; column < panel_width; column += lanes) {
+      if (!wants_any(rows_, column, lanes)) continue;
+      load_keys(column);
+      if (const std::uint64_t bits = categorical >> column & ((1U << lanes) - 1); bits != 0) {
+        order_categories(column, mask_of(D(), bits));
+      }
+      try_every_cut(column);
+    }
+    PanelCut best{found_.best_of(problem_, scratch_, columns)};
+    const std::size_t column = columns[best.column];
+    if ((categorical >> column & 1) == 0) {
+      best.code = static_cast<Code>(best_keys_[column]);
+      return best;
+    }
+    for (std::size_t row = 0; row < problem_.size; ++row) {
+      const Code code = rows_.code(row, column);
+      best.present |= std::uint64_t{1} << code;
+      best.left |= std::uint64_t{keys_[row][column] <= best_keys_[column]} << code;
+    }
+    return best;
+  }
+
+ private:
+  HWY_INLINE hn::Vec<D> keys_at(std::size_t row, std::size_t column) const {
+    return hn::Load(D(), &keys_[HWY_MIN(row, problem_.size - 1)][column]);
+  }
+
+  HWY_INLINE void load_keys(std::size_t column) {
+    for (std::size_t row = 0; row < problem_.size; ++row) {
+      hn::Store(hn::ConvertTo(D(), load_codes(Sums(), rows_, row, column)), D(), &keys_[row][column]);
+    }
+  }
+
+  HWY_INLINE void order_categories(std::size_t column, hn::Mask<D> is_categorical) {
+    const Sums d;
+    const std::int32_t* row_weights = scratch_.fixed.weights.data();
+    const std::int32_t* row_moments = scratch_.fixed.moments.data();
+    const auto moment = [&](std::size_t row) HWY_ATTR {
+      if constexpr (measure == Measure::variance) return row_moments[row];
+      return row < problem_.runs.front().end ? 0 : row_weights[row];
+    };
+    hn::Vec<D> means[tiny_node];
+    for (std::size_t first = 0; first < problem_.size; first += abreast) {
+      hn::Vec<D> own[abreast];
+      hn::Vec<Sums> weights[abreast], moments[abreast];
+      WEALD_UNROLL for (std::size_t v = 0; v < abreast; ++v) {
+        own[v] = keys_at(first + v, column);
+        weights[v] = moments[v] = hn::Zero(d);
+      }
+      for (std::size_t row = 0; row < problem_.size; ++row) {
+        WEALD_UNROLL for (std::size_t v = 0; v < abreast; ++v) {
+          const auto same = hn::RebindMask(d, hn::Eq(own[v], hn::Load(D(), &keys_[row][column])));
+          weights[v] = add_if(d, same, weights[v], row_weights[row]);
+          moments[v] = add_if(d, same, moments[v], moment(row));
+        }
+      }
+      WEALD_UNROLL for (std::size_t v = 0; v < abreast; ++v) {
+        const auto mean = hn::Div(hn::ConvertTo(D(), moments[v]), hn::ConvertTo(D(), weights[v]));
+        means[first + v] = hn::IfThenElse(is_categorical, mean, own[v]);
+      }
+    }
+    for (std::size_t row = 0; row < problem_.size; ++row) {
+      hn::Store(means[row], D(), &keys_[row][column]);
+    }
+  }
+
+  HWY_INLINE void try_every_cut(std::size_t column) {
+    const D d;
+    auto top = hn::Set(d, Scorer<float, measure>::no_score);
+    auto top_key = hn::Zero(d);
+    auto top_weight = hn::Zero(d);
+    for (std::size_t first = 0; first < problem_.size; first += abreast) {
+      hn::Vec<D> cuts[abreast];
+      WEALD_UNROLL for (std::size_t v = 0; v < abreast; ++v) cuts[v] = keys_at(first + v, column);
+      score_cuts<float, measure, abreast>(
+          problem_, scratch_, scratch_.fixed,
+          [&](std::size_t v, std::size_t row) HWY_ATTR {
+            return hn::RebindMask(Sums(), hn::Ge(cuts[v], hn::Load(d, &keys_[row][column])));
+          },
+          [&](std::size_t v, auto scores, auto left_weights) HWY_ATTR {
+            const auto is_lower_tie = hn::And(hn::Eq(scores, top), hn::Lt(cuts[v], top_key));
+            const auto wins = hn::Or(hn::Gt(scores, top), is_lower_tie);
+            top = hn::Max(top, scores);
+            top_key = hn::IfThenElse(wins, cuts[v], top_key);
+            top_weight = hn::IfThenElse(wins, left_weights, top_weight);
+          });
+    }
+    hn::Store(top, d, &found_.scores[column]);
+    hn::Store(top_weight, d, &found_.left_weights[column]);
+    hn::Store(top_key, d, &best_keys_[column]);
+  }
+
+  const CutProblem& problem_;
+  const CutScratch& scratch_;
+  const PanelRows rows_;
+  ByColumn<float> keys_[tiny_node], best_keys_;
+  ColumnScores found_;
+};
+
+}  // namespace weald::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,100 @@
+// The split of extra trees: the best of one random cut in each feature.
+#include <algorithm>
+
+#include "split/keyed_finder.h"
+
+namespace weald {
+namespace {
+
+class RandomFinder final : public KeyedFinder {
+ public:
+  using KeyedFinder::KeyedFinder;
+
+  void search(Features features, NodeCodes& codes, Random& random,
+              std::vector<Candidate>& found) override {
+    found_ = &found;
+    random_ = &random;
+    if (cuts_.kernel_span() == 0) return search_each_keyed(features, codes);
+    keyed_.clear();
+    while (!features.empty()) {
+      const Features some = features.first(std::min(features.size(), kernels::panel_width));
+      search_panel(some, codes.panel(some));
+      features = features.subspan(some.size());
+    }
+    if (!keyed_.empty()) search_each_keyed(keyed_, codes);
+  }
+
+ private:
+  void search_each_keyed(Features features, NodeCodes& codes) {
+    const CodeColumns columns = codes.columns(features);
+    for (std::size_t i = 0; i < features.size(); ++i) search_keyed(features[i], columns[i]);
+  }
+
+  /// Adds the features that it cannot search to `keyed_`.
+  void search_panel(Features features, NodeCodes::Panel panel) {
+    cuts_.ranges(panel.rows, nullptr, ranges_);
+    if (table_.has_missing()) find_known_ranges(features, panel);
+    const kernels::ByColumn<Code>& known_highs = (table_.has_missing() ? known_ : ranges_).highs;
+
+    // Constant columns are dropped first and without a branch, since they come at random.
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < features.size(); ++i) {
+      const Levels& levels = table_.levels(features[i]);
+      const std::uint32_t column = panel.columns[i];
+      const int span = known_highs[column] - ranges_.lows[column];
+      const bool parts_only_missing = span == 0 && known_highs[column] != ranges_.highs[column];
+      if (levels.is_categorical() || parts_only_missing ||
+          (levels.is_coarse() && span < narrow_span)) {
+        keyed_.push_back(features[i]);
+        continue;
+      }
+      cut_features_[count] = features[i];
+      cut_columns_[count] = column;
+      count += span > 0 ? 1 : 0;
+    }
+    if (count == 0) return;
+
+    panel.rows.wanted = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::uint32_t column = cut_columns_[i];
+      const Code high = known_highs[column];
+      panel.rows.wanted |= std::uint64_t{1} << column;
+      given_.end[column] = rulers_[cut_features_[i]].draw({ranges_.lows[column], high}, *random_) + 1;
+      const bool missing_first = high != ranges_.highs[column] && random_->below(2) == 0;
+      given_.first[column] = missing_first ? ranges_.highs[column] : 0;
+    }
+    const kernels::Cut cut = cuts_.best_given_cut(panel.rows, {cut_columns_.data(), count}, given_);
+
+    Candidate* candidate = offer(cut_features_[cut.column], cut.gain, cut.left_weight);
+    if (candidate == nullptr) return;
+    const std::uint32_t column = cut_columns_[cut.column];
+    candidate->cut = given_.end[column] - 1U;
+    candidate->is_drawn = true;
+    candidate->saw_missing = known_highs[column] != ranges_.highs[column];
+    if (candidate->saw_missing) {
+      candidate->missing = given_.first[column] != 0 ? Missing::first : Missing::second;
+    }
+  }
+
+  /// Counted from the missing code, the highest code is the highest that is known.
+  void find_known_ranges(Features features, const NodeCodes::Panel& panel) {
+    for (std::size_t i = 0; i < features.size(); ++i) {
+      missing_codes_[panel.columns[i]] = table_.levels(features[i]).missing_code();
+    }
+    cuts_.ranges(panel.rows, missing_codes_.data(), known_);
+  }
+
+  kernels::PanelRanges ranges_{}, known_{};
+  kernels::GivenCuts given_{};
+  kernels::ByColumn<Code> missing_codes_{};
+  kernels::ByColumn<std::uint32_t> cut_features_{}, cut_columns_{};
+  std::vector<std::uint32_t> keyed_;
+};
+
+}  // namespace
+
+std::unique_ptr<Finder> make_random_finder(const Training& training) {
+  return std::make_unique<RandomFinder>(training);
+}
+
+}  // namespace weald

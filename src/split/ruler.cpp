@@ -1,0 +1,60 @@
+#include "split/ruler.h"
+
+#include <cmath>
+
+#include "base/numbers.h"
+
+namespace weald {
+namespace {
+
+constexpr std::uint32_t most_notches = 512;
+// Infinities, and values whose differences would overflow, are put here.
+constexpr double farthest = 1e300;
+
+bool is_evenly_spaced(const Levels& levels) {
+  const double gap = levels.lowest(1) - levels.lowest(0);
+  for (std::uint32_t code = 2; code < levels.missing_code(); ++code) {
+    if (levels.lowest(code) - levels.lowest(code - 1) != gap) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Ruler::Ruler(const Levels& levels) {
+  if (levels.is_categorical() || levels.count() < 2 || is_evenly_spaced(levels)) return;
+  const std::uint32_t last_code = levels.missing_code() - 1U;
+  while (last_code >> shift_ >= most_notches) ++shift_;
+  const std::uint32_t step = 1U << shift_;
+  step_ = step;
+  per_step_ = 1 / step_;
+  within_notch_ = step - 1;
+
+  const auto value = [&](std::uint32_t code) {
+    return std::clamp(levels.lowest(code), -farthest, farthest);
+  };
+  for (std::uint32_t code = 0; code <= last_code; code += step) notches_.push_back(value(code));
+  const std::uint32_t rest = std::max(last_code % step, 1U);
+  notches_.push_back(notches_.back() + (value(last_code) - notches_.back()) * step / rest);
+
+  const std::size_t count = notches_.size();
+  cell_offset_ = notches_[count / 2] - notches_.front();
+  while (cell_of(notches_.back()) >= 2 * count) ++cell_shift_;
+  // One cell more, since rounding can take a position just past the last notch.
+  guide_.resize(cell_of(notches_.back()) + 3);
+  for (std::size_t cell = 0, notch = 0; cell < guide_.size(); ++cell) {
+    while (notch + 1 < count && cell_of(notches_[notch + 1]) < cell) ++notch;
+    guide_[cell] = static_cast<std::uint16_t>(notch);
+  }
+  notches_.resize(count + most_compared, infinity);
+}
+
+std::vector<Ruler> rulers_of(const CodedTable& table) {
+  std::vector<Ruler> rulers;
+  for (std::size_t feature = 0; feature < table.width(); ++feature) {
+    rulers.emplace_back(table.levels(feature));
+  }
+  return rulers;
+}
+
+}  // namespace weald
