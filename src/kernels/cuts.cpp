@@ -75,7 +75,7 @@ void prepare_fixed(const CutProblem& problem, CutScratch& scratch) {
 
   std::int32_t* weights = scratch.fixed.weights.reserve(room);
   if (problem.targets == nullptr) {
-    for (std::size_t row = 0; row < size; row += hn::Lanes(d)) {
+    for (std::size_t row = 0; !problem.counts_rows() && row < size; row += hn::Lanes(d)) {
       hn::Store(weights_at(row), fixed, weights + row);
     }
     return total_classes(problem, scratch.fixed);

@@ -34,6 +34,7 @@ struct CutProblem {
   /// Work in doubles. A large node must then have classes and whole weights.
   bool exact = false;
   bool whole_weights = false;  ///< And their total is below 2^30.
+  bool unit_weights = false;
   bool only_given_cuts = false;  ///< `best_cut` will not be called.
   std::size_t size = 0;
   const double* weights = nullptr;
@@ -47,6 +48,9 @@ struct CutProblem {
   std::size_t min_rows = 1;  ///< On each side.
   double min_weight = 0;
   double tolerance = 0;  ///< Gains this close tie. The first column wins, then the lowest cut.
+
+  /// Whether given cuts need only count rows, which takes half as many bits as adding weights.
+  bool counts_rows() const { return only_given_cuts && unit_weights && targets == nullptr; }
 
   /// The buckets of a large node; 0 if it has too many classes for any. A column that spans no more
   /// codes than this has every cut tried.

@@ -9,6 +9,8 @@
 
 #include <hwy/highway.h>
 
+#include <type_traits>
+
 #include "kernels/rows.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -32,6 +34,16 @@ HWY_INLINE hn::Mask<D> mask_of(D d, std::uint64_t bits) {
   return hn::LoadMaskBits(d, reinterpret_cast<const std::uint8_t*>(&bits));
 }
 
+/// Loads a code into each lane of `d`.
+template <class D>
+HWY_INLINE hn::Vec<D> widen(D d, const Code* codes) {
+  if constexpr (std::is_same_v<hn::TFromD<D>, Code>) {
+    return hn::LoadU(d, codes);
+  } else {
+    return hn::PromoteTo(d, hn::LoadU(hn::Rebind<Code, D>(), codes));
+  }
+}
+
 /// The lanes that hold rows when `remaining` are left.
 template <class D>
 HWY_INLINE hn::Mask<D> live_lanes(D d, std::size_t remaining) {
@@ -48,13 +60,21 @@ HWY_INLINE hn::TFromD<D> highest_lane(D d, hn::Vec<D> v) {
   return hn::GetLane(hn::MaxOfLanes(d, v));
 }
 
-/// In the form that compiles to the fewest instructions, with mask registers and without.
 template <class D>
 HWY_INLINE hn::Vec<D> add_if(D d, hn::Mask<D> chosen, hn::Vec<D> sums, hn::TFromD<D> term) {
-  if constexpr (HWY_TARGET <= HWY_AVX3) {
-    return hn::IfThenElse(chosen, hn::Add(sums, hn::Set(d, term)), sums);
+#if HWY_TARGET <= HWY_AVX3
+  // Highway has no masked addition, and GCC often makes an addition and a blend of its stand-in.
+  const auto terms = hn::Set(d, term);
+  if constexpr (std::is_same_v<hn::TFromD<D>, double>) {
+    return {_mm512_mask_add_pd(sums.raw, chosen.raw, sums.raw, terms.raw)};
+  } else if constexpr (sizeof(term) == 8) {
+    return {_mm512_mask_add_epi64(sums.raw, chosen.raw, sums.raw, terms.raw)};
+  } else {
+    return {_mm512_mask_add_epi32(sums.raw, chosen.raw, sums.raw, terms.raw)};
   }
+#else
   return hn::Add(sums, hn::IfThenElseZero(chosen, hn::Set(d, term)));
+#endif
 }
 
 /// Each lane plus all the lanes before it.
@@ -119,8 +139,7 @@ HWY_INLINE std::int32_t sum_up_to(const Code* codes, Code cut, const std::int32_
   const Tag<std::int32_t> d;
   auto sums = hn::Zero(d);
   for (std::size_t i = begin; i < end; i += hn::Lanes(d)) {
-    const auto keys = hn::PromoteTo(d, hn::LoadU(hn::Rebind<Code, decltype(d)>(), codes + i));
-    const auto left = hn::AndNot(hn::Gt(keys, hn::Set(d, cut)), live_lanes(d, end - i));
+    const auto left = hn::AndNot(hn::Gt(widen(d, codes + i), hn::Set(d, cut)), live_lanes(d, end - i));
     sums = hn::Add(sums, hn::IfThenElseZero(left, hn::LoadU(d, addends + i)));
   }
   return hn::GetLane(hn::SumOfLanes(d, sums));

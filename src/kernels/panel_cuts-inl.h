@@ -19,12 +19,7 @@ template <class D>
 HWY_INLINE hn::Vec<D> load_codes(D d, const PanelRows& rows, std::size_t row, std::size_t column) {
   const std::uint8_t* cells = rows.at(row);
   if (rows.one_byte) return hn::PromoteTo(d, hn::LoadU(hn::Rebind<std::uint8_t, D>(), cells + column));
-  const auto codes = hn::LoadU(hn::Rebind<Code, D>(), reinterpret_cast<const Code*>(cells) + column);
-  if constexpr (std::is_same_v<hn::TFromD<D>, Code>) {
-    return codes;
-  } else {
-    return hn::PromoteTo(d, codes);
-  }
+  return widen(d, reinterpret_cast<const Code*>(cells) + column);
 }
 
 HWY_INLINE void prefetch_codes(const PanelRows& rows, std::size_t row, std::size_t size,
@@ -42,13 +37,17 @@ inline void panel_ranges(PanelRows rows, std::size_t size, const Code* origins, 
   for (std::size_t column = 0; column < panel_width; column += hn::Lanes(d)) {
     if (!wants_any(rows, column, hn::Lanes(d))) continue;
     const auto origin = origins != nullptr ? hn::LoadU(d, origins + column) : hn::Zero(d);
-    auto low = hn::Set(d, 0xFFFF);
-    auto high = hn::Zero(d);
-    for (std::size_t row = 0; row < size; ++row) {
+    const auto codes_of = [&](std::size_t row) HWY_ATTR {
       prefetch_codes(rows, row, size, column);
-      const auto codes = hn::Sub(load_codes(d, rows, row, column), origin);
-      low = hn::Min(low, codes);
-      high = hn::Max(high, codes);
+      return hn::Sub(load_codes(d, rows, row, column), origin);
+    };
+    auto low = codes_of(0);
+    auto high = low;
+    // Taking rows in pairs halves the chain that each step waits for.
+    for (std::size_t row = size % 2; row < size; row += 2) {
+      const auto one = codes_of(row), other = codes_of(row + 1);
+      low = hn::Min(low, hn::Min(one, other));
+      high = hn::Max(high, hn::Max(one, other));
     }
     hn::Store(hn::Add(low, origin), d, ranges.lows.data() + column);
     hn::Store(hn::Add(high, origin), d, ranges.highs.data() + column);
@@ -58,6 +57,11 @@ inline void panel_ranges(PanelRows rows, std::size_t size, const Code* origins, 
 /// Each column's best score, and the weight left of that cut.
 struct ColumnScores {
   ByColumn<float> scores, left_weights;
+
+  HWY_INLINE void store(std::size_t column, hn::Vec<Tag<float>> best, hn::Vec<Tag<float>> weights) {
+    hn::Store(best, Tag<float>(), &scores[column]);
+    hn::Store(weights, Tag<float>(), &left_weights[column]);
+  }
 
   /// The best of `columns`, or the first of those that tie. Its `column` is its place among them.
   HWY_INLINE Cut best_of(const CutProblem& problem, const CutScratch& scratch,
@@ -77,16 +81,12 @@ HWY_INLINE void score_given_cuts(const CutProblem& problem, const CutScratch& sc
                                  const PanelRows rows, const GivenCuts& cuts, std::size_t column,
                                  ColumnScores& found) {
   const Tag<std::int32_t> d;
-  const Tag<float> reals;
   constexpr std::size_t lanes = hn::MaxLanes(Tag<float>());
   // Counting from a side's first code, with the sign bit flipped, makes its test one comparison.
   hn::Vec<Tag<std::int32_t>> origins[count], ends[count];
   WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
-    const auto widened = [&](const ByColumn<Code>& codes) HWY_ATTR {
-      return hn::PromoteTo(d, hn::Load(hn::Rebind<Code, decltype(d)>(), &codes[column + v * lanes]));
-    };
-    origins[v] = hn::Xor(widened(cuts.first), hn::SignBit(d));
-    ends[v] = hn::Sub(widened(cuts.end), origins[v]);
+    origins[v] = hn::Xor(widen(d, &cuts.first[column + v * lanes]), hn::SignBit(d));
+    ends[v] = hn::Sub(widen(d, &cuts.end[column + v * lanes]), origins[v]);
   }
   score_cuts<float, measure, count>(
       problem, scratch, scratch.fixed,
@@ -95,24 +95,66 @@ HWY_INLINE void score_given_cuts(const CutProblem& problem, const CutScratch& sc
         return hn::Gt(ends[v], hn::Sub(load_codes(d, rows, row, column + v * lanes), origins[v]));
       },
       [&](std::size_t v, auto scores, auto left_weights) HWY_ATTR {
-        hn::Store(scores, reals, &found.scores[column + v * lanes]);
-        hn::Store(left_weights, reals, &found.left_weights[column + v * lanes]);
+        found.store(column + v * lanes, scores, left_weights);
       });
+}
+
+/// The same for a problem that `counts_rows`.
+template <Measure measure, std::size_t count>
+HWY_INLINE void count_given_cuts(const CutProblem& problem, const CutScratch& scratch,
+                                 const PanelRows rows, const GivenCuts& cuts, std::size_t column,
+                                 ColumnScores& found) {
+  const Tag<std::int32_t> sums;
+  constexpr std::size_t lanes = hn::MaxLanes(Tag<float>());
+  const hn::CappedTag<Code, count * lanes> d;
+  const auto origins = hn::LoadU(d, &cuts.first[column]);
+  const auto ends = hn::Sub(hn::LoadU(d, &cuts.end[column]), origins);
+  Scorer<float, measure> scorers[count];
+  std::size_t row = 0;
+  for (const ClassRun& run : problem.runs) {
+    const auto total = static_cast<std::int32_t>(run.end - row);
+    hn::Vec<Tag<std::int32_t>> lefts[count];
+    WEALD_UNROLL for (auto& left : lefts) left = hn::Zero(sums);
+    do {
+      auto counts = hn::Zero(d);
+      const std::size_t end = HWY_MIN(run.end, row + 0xFFFF);
+      do {
+        prefetch_codes(rows, row, problem.size, column);
+        const auto room = hn::SaturatedSub(ends, hn::Sub(load_codes(d, rows, row, column), origins));
+        counts = hn::Add(counts, hn::Min(room, hn::Set(d, 1)));
+      } while (++row < end);
+      HWY_ALIGN Code narrow[count * lanes];
+      hn::Store(counts, d, narrow);
+      WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
+        lefts[v] = hn::Add(lefts[v], widen(sums, narrow + v * lanes));
+      }
+    } while (row < run.end);
+    WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) scorers[v].add_class(lefts[v], total);
+  }
+  const float least = HWY_MAX(least_weight<float>(problem, scratch), static_cast<float>(problem.min_rows));
+  WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
+    found.store(column + v * lanes, scorers[v].scores(least), scorers[v].left_weight());
+  }
 }
 
 template <Measure measure>
 Cut search_given_cuts(const CutProblem& problem, const CutScratch& scratch, const PanelRows& rows,
                       PanelColumns columns, const GivenCuts& cuts) {
   constexpr std::size_t lanes = hn::MaxLanes(Tag<float>());
+  constexpr std::size_t most = hn::MaxLanes(Tag<Code>()) / lanes;
   ColumnScores found;
   for (std::size_t column = 0; column < panel_width; column += lanes) {
+    const auto score = [&](auto count) HWY_ATTR {
+      if (measure != Measure::variance && problem.counts_rows()) {
+        count_given_cuts<measure, count()>(problem, scratch, rows, cuts, column, found);
+      } else {
+        score_given_cuts<measure, count()>(problem, scratch, rows, cuts, column, found);
+      }
+      column += (count() - 1) * lanes;
+    };
     if (!wants_any(rows, column, lanes)) continue;
-    if (wants_any(rows, column + lanes, lanes)) {
-      score_given_cuts<measure, 2>(problem, scratch, rows, cuts, column, found);
-      column += lanes;
-    } else {
-      score_given_cuts<measure, 1>(problem, scratch, rows, cuts, column, found);
-    }
+    wants_any(rows, column + lanes, lanes) ? score(std::integral_constant<std::size_t, most>())
+                                           : score(std::integral_constant<std::size_t, 1>());
   }
   return found.best_of(problem, scratch, columns);
 }
@@ -219,8 +261,7 @@ class TinyCuts {
             top_weight = hn::IfThenElse(wins, left_weights, top_weight);
           });
     }
-    hn::Store(top, d, &found_.scores[column]);
-    hn::Store(top_weight, d, &found_.left_weights[column]);
+    found_.store(column, top, top_weight);
     hn::Store(top_key, d, &best_keys_[column]);
   }
 

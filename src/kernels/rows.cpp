@@ -152,6 +152,25 @@ RankRange rank_range(const std::uint32_t* ranks, std::size_t size, std::uint32_t
   return {low, end};
 }
 
+/// Each key's place is the count of those below it, which takes no branch to find.
+void sort_few(const std::uint64_t* keys, std::size_t size, std::uint64_t* sorted) {
+  const Tag<std::int64_t> d;
+  constexpr std::size_t lanes = hn::MaxLanes(Tag<std::int64_t>());
+  const auto* numbers = reinterpret_cast<const std::int64_t*>(keys);
+  HWY_ALIGN std::int64_t places[few_keys];
+  for (std::size_t first = 0; first < size; first += 2 * lanes) {
+    const auto some = hn::LoadU(d, numbers + first), more = hn::LoadU(d, numbers + first + lanes);
+    auto some_places = hn::Zero(d), more_places = hn::Zero(d);
+    for (std::size_t i = 0; i < size; ++i) {
+      some_places = add_if(d, hn::Gt(some, hn::Set(d, numbers[i])), some_places, 1);
+      more_places = add_if(d, hn::Gt(more, hn::Set(d, numbers[i])), more_places, 1);
+    }
+    hn::Store(some_places, d, places + first);
+    hn::Store(more_places, d, places + first + lanes);
+  }
+  for (std::size_t i = 0; i < size; ++i) sorted[places[i]] = keys[i];
+}
+
 bool has_ties(const Code* codes, std::size_t size) {
   const Tag<Code> d;
   std::uint64_t ties = 0;
@@ -193,7 +212,7 @@ CodeRange range_of(const Code* codes, std::size_t size) { return code_range(code
 
 const RowKernels* row_table() {
   static constexpr RowKernels table{find_runs, sum_moments,   range_of,   rank_range,
-                                    has_ties,  place_missing, mark_up_to, move_rows};
+                                    sort_few, has_ties,  place_missing, mark_up_to, move_rows};
   return &table;
 }
 

@@ -15,6 +15,9 @@ using Code = std::uint16_t;
 /// The codes in the widest vector.
 inline constexpr std::size_t row_block = 32;
 
+/// Comparing all pairs of so many keys costs as much as a radix sort.
+inline constexpr std::size_t few_keys = 64;
+
 struct CodeRange {
   Code low, high;
 };
@@ -62,6 +65,8 @@ struct RowKernels {
   CodeRange (*code_range)(const Code* codes, std::size_t size);
   /// Of the ranks below `limit`. Their array needs no padding.
   RankRange (*rank_range)(const std::uint32_t* ranks, std::size_t size, std::uint32_t limit);
+  /// Sorts up to `few_keys` distinct keys, all below 2^63.
+  void (*sort_few)(const std::uint64_t* keys, std::size_t size, std::uint64_t* sorted);
   /// Whether two of at most 64 rows share a code.
   bool (*has_ties)(const Code* codes, std::size_t size);
   /// Rewrites codes, the lowest of which is `low`, to count from 0: with the `missing` ones a gap

@@ -38,7 +38,7 @@ class SmallCuts {
 
   HWY_INLINE Cut search(Columns columns) {
     for (std::size_t column = 0; column < columns.size(); ++column) {
-      widen(columns[column], keys_ + column * stride_);
+      load_keys(columns[column], keys_ + column * stride_);
     }
     // Four vectors at a time share the loop over rows, and hide the latency of each other's sums.
     auto best = hn::Set(D(), no_score);
@@ -50,11 +50,11 @@ class SmallCuts {
 
  private:
   /// Lanes past the last row get -1, which has no row on its left.
-  HWY_INLINE void widen(const Code* codes, Sum* keys) const {
+  HWY_INLINE void load_keys(const Code* codes, Sum* keys) const {
     const Sums d;
     const hn::Rebind<std::int32_t, Sums> wide;
     for (std::size_t i = 0; i < stride_; i += lanes) {
-      const auto integers = hn::PromoteTo(wide, hn::LoadU(hn::Rebind<Code, Sums>(), codes + i));
+      const auto integers = widen(wide, codes + i);
       const auto live = live_lanes(d, problem_.size - i);
       hn::Store(hn::IfThenElse(live, as_real(d, integers), hn::Set(d, -1)), d, keys + i);
     }

@@ -22,7 +22,8 @@ void CutSearch::start(const NodeTargets& node, const NodeLimits& node_limits) {
   problem_.min_weight = limits_.min_weight = node_limits.min_leaf_weight;
   problem_.tolerance = limits_.tolerance = problem_.exact ? node.tolerance() : 0;
   limits_.bounds = node_limits.bounds;
-  problem_.whole_weights = node_limits.whole_weights;
+  problem_.whole_weights = limits_.whole_weights = node_limits.whole_weights;
+  problem_.unit_weights = node.rows().unit_weights;
   problem_.size = node.size();
   problem_.weights = node.rows().weights;
   problem_.weight = node.weight();

@@ -2,9 +2,9 @@
 // docs/algorithms.md has the rules. Gains here are in bits, over the node's weight.
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "split/finder.h"
+#include "split/grain.h"
 
 namespace weald {
 namespace {
@@ -12,7 +12,6 @@ namespace {
 // Under gain ratio, figures this close are equal, as they are in Weka's J48.
 constexpr double ratio_tolerance = 1e-6;
 constexpr double average_gain_slack = 1e-3;
-constexpr double least_gap = 1e-5;
 constexpr double most_side_weight = 25;
 // A column with this many categories for each row is left out of the average gain.
 constexpr double many_categories = 0.3;
@@ -31,12 +30,15 @@ class MultiwayFinder final : public Finder {
         sweep_(Criterion::entropy, 1) {
     for (std::uint32_t feature = 0; feature < table_.width(); ++feature) {
       all_have_many_ = all_have_many_ && has_many_categories(feature);
-      if (by_ratio_) gaps_.push_back(gap_of(table_.levels(feature)));
+      if (by_ratio_) grains_.emplace_back(table_.levels(feature));
     }
   }
 
   bool start(NodeTargets& node, const NodeLimits& /*limits*/) override {
     node_ = &node;
+    // A row that was shared between branches above this node has a fraction of its weight.
+    whole_weights_ = std::all_of(node.rows().weights, node.rows().weights + node.size(),
+                                 [](double weight) { return static_cast<std::int32_t>(std::min(weight, 0x1p30)) == weight; });
     return node.weight() >= 2 * recipe_.min_branch_weight - ratio_tolerance;
   }
 
@@ -62,7 +64,7 @@ class MultiwayFinder final : public Finder {
       const bool each_value =
           levels.is_categorical() || (!by_ratio_ && levels.count() <= most_value_branches);
       if (each_value ? try_each_value(sorted, levels, candidate)
-                     : try_threshold(sorted, levels, candidate)) {
+                     : try_threshold(sorted, candidate)) {
         found.push_back(std::move(candidate));
       }
     }
@@ -178,17 +180,18 @@ class MultiwayFinder final : public Finder {
     return true;
   }
 
-  bool try_threshold(const Rows& rows, const Levels& levels, Candidate& candidate) {
+  bool try_threshold(const Rows& rows, Candidate& candidate) {
     const Branch known = measure_known(rows.missing);
     SweepLimits limits{
         .min_rows = recipe_.min_leaf_rows,
-        .tolerance = (by_ratio_ ? ratio_tolerance : gain_tolerance) * node_->weight()};
+        .tolerance = (by_ratio_ ? ratio_tolerance : gain_tolerance) * node_->weight(),
+ .whole_weights = whole_weights_};
     if (by_ratio_) {
       const double share = 0.1 * known.weight / classes_;
       const double least = recipe_.min_branch_weight;
       limits.min_weight =
           (share <= least ? least : std::min(share, most_side_weight)) - ratio_tolerance;
-      join_close_values(rows.known, levels, gaps_[candidate.feature]);
+      grains_[candidate.feature].join_close_values(rows.known);
     } else if (!rows.missing.empty() && rows.missing.size() < recipe_.min_leaf_rows) {
       return false;
     }
@@ -204,49 +207,12 @@ class MultiwayFinder final : public Finder {
     if (by_ratio_) {
       cut.gain -= std::log2(static_cast<double>(cut.allowed_cuts));
       if (cut.gain < ratio_tolerance * node_->weight()) return false;
-      candidate.threshold = observed_threshold(levels, gaps_[candidate.feature], candidate.cut,
+      candidate.threshold = grains_[candidate.feature].observed_threshold(candidate.cut,
                                                ranks_[place_of(rows.known[cut.left_rows])]);
     }
     const double right_weight = std::max(known.weight - cut.left_weight, 0.0);
     rate(rows, known, cut.gain, x_log_x_(cut.left_weight) + x_log_x_(right_weight), candidate);
     return true;
-  }
-
-  /// Values closer than this are not told apart. It shrinks for a column that spans less than 1,
-  /// unless the column has a thousand gaps' room and no digits finer than one, as J48 then does
-  /// well.
-  static double gap_of(const Levels& levels) {
-    if (levels.is_categorical() || levels.count() == 0) return least_gap;
-    const double range = levels.value(levels.count() - 1) - levels.value(0);
-    if (range >= 1) return least_gap;
-    bool is_fine = range < 1000 * least_gap;
-    for (std::uint32_t rank = 1; rank < levels.count() && !is_fine; ++rank) {
-      is_fine = levels.value(rank) - levels.value(rank - 1) < least_gap / 2;
-    }
-    return is_fine ? least_gap * range : least_gap;
-  }
-
-  /// Gives neighbours that are too close one key, so that no cut comes between them.
-  static void join_close_values(std::span<KeyedRow> rows, const Levels& levels, double gap) {
-    double previous = levels.value(key_of(rows.front()));
-    std::uint32_t key = 0;
-    for (KeyedRow& row : rows) {
-      const double value = levels.value(key_of(row));
-      key += previous + gap < value ? 1 : 0;
-      previous = value;
-      row = keyed_row(key, place_of(row));
-    }
-  }
-
-  /// The whole table's largest value that is not above the middle of two ranks.
-  static double observed_threshold(const Levels& levels, double gap, std::uint32_t below,
-                                   std::uint32_t above) {
-    const double middle = std::midpoint(levels.value(below), levels.value(above));
-    while (above - below > 1) {
-      const std::uint32_t rank = std::midpoint(below, above);
-      (levels.value(rank) <= middle + gap / 10 ? below : above) = rank;
-    }
-    return levels.value(below);
   }
 
   const CodedTable& table_;
@@ -255,10 +221,11 @@ class MultiwayFinder final : public Finder {
   bool by_ratio_;
   double classes_;
   bool all_have_many_ = true;
-  std::vector<double> gaps_;  ///< By feature, under gain ratio.
+  std::vector<Grain> grains_;  ///< By feature, under gain ratio.
   XLogX x_log_x_;
 
   const NodeTargets* node_ = nullptr;
+  bool whole_weights_ = false;
   std::vector<std::uint32_t> ranks_;
   RowSorter sorter_;
   Sweep sweep_;

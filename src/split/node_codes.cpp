@@ -23,18 +23,19 @@ const Code* NodeCodes::fetch_alone(std::uint32_t feature) {
 }
 
 NodeCodes::Panel NodeCodes::panel(Features features) {
-  Panel panel{table_.only_panel(), features};
-  if (panel.rows.cells != nullptr) {
-    panel.rows.ids = rows_.data();
-  } else {
-    fetched_ = {};
-    Code* codes = codes_.reserve(features.size() * rows_.size() + kernels::panel_width);
-    table_.fetch(features, rows_, {codes, 1, features.size()}, scratch_);
-    panel = {{reinterpret_cast<const std::uint8_t*>(codes), features.size() * sizeof(Code)},
-             {in_order_.data(), features.size()}};
+  const kernels::PanelRows& whole = table_.only_panel();
+  if (whole.cells != nullptr) {
+    std::uint64_t wanted = 0;
+    for (const std::uint32_t feature : features) wanted |= std::uint64_t{1} << feature;
+    return {{whole.cells, whole.row_bytes, whole.one_byte, rows_.data(), wanted}, features};
   }
-  for (const std::uint32_t column : panel.columns) panel.rows.wanted |= std::uint64_t{1} << column;
-  return panel;
+  fetched_ = {};
+  Code* codes = codes_.reserve(features.size() * rows_.size() + kernels::panel_width);
+  table_.fetch(features, rows_, {codes, 1, features.size()}, scratch_);
+  return {{.cells = reinterpret_cast<const std::uint8_t*>(codes),
+           .row_bytes = features.size() * sizeof(Code),
+           .wanted = ~std::uint64_t{0} >> (kernels::panel_width - features.size())},
+          {in_order_.data(), features.size()}};
 }
 
 }  // namespace weald

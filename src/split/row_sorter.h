@@ -22,6 +22,8 @@ class RowSorter {
   std::span<KeyedRow> sort(std::span<const std::uint32_t> keys);
 
  private:
+  void sort_by_digits(std::span<KeyedRow> rows, kernels::RankRange range, KeyedRow* sorted);
+
   const kernels::RowKernels& kernels_ = kernels::row_kernels();
   Buffer<KeyedRow> rows_;
   Buffer<std::uint32_t> starts_;

@@ -78,6 +78,7 @@ Sweep::Sweep(Criterion criterion, std::size_t outputs) {
 SweptCut Sweep::best_cut(const NodeTargets& node, std::span<const KeyedRow> rows,
                          const SweepLimits& limits) {
   if (rows.empty() || key_of(rows.front()) == key_of(rows.back())) return {};
+  if (CountingSweep::suits(node, limits)) return counting_.best_cut(node, rows, limits);
   double* scores = right_scores_.reserve(rows.size());
   double* values = right_values_.reserve(limits.bounded ? rows.size() : 0);
   return std::visit(

@@ -8,35 +8,12 @@
 #include <vector>
 
 #include "base/buffer.h"
-#include "base/numbers.h"
+#include "split/counting_sweep.h"
 #include "split/node_targets.h"
 #include "split/objectives.h"
 #include "split/row_sorter.h"
 
 namespace weald {
-
-/// The values that monotonic limits leave to a node.
-struct Bounds {
-  double low = -infinity;
-  double high = infinity;
-};
-
-struct SweepLimits {
-  std::size_t min_rows = 1;
-  double min_weight = 0;
-  double tolerance = 0;  ///< A later cut must beat an earlier one by more than this.
-  bool bounded = false;
-  Bounds bounds{};
-  int direction = 0;  ///< 1 if the right side's value may not be below the left's; -1 if not above.
-};
-
-struct SweptCut {
-  double gain = -infinity;
-  std::size_t left_rows = 0;
-  double left_weight = 0;
-  double left_value = 0, right_value = 0;  ///< If bounded.
-  std::size_t allowed_cuts = 0;
-};
 
 class Sweep {
  public:
@@ -52,6 +29,7 @@ class Sweep {
 
   OneOrEvery<GiniSide, VarianceSide, EntropySide, PoissonSide, MedianSide> side_;
   Buffer<double> right_scores_, right_values_;
+  CountingSweep counting_;
 };
 
 }  // namespace weald

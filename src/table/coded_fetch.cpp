@@ -111,8 +111,10 @@ void CodedTable::fetch_ranks(std::size_t feature, RowIds rows, const Code* codes
   for (std::size_t i = 0; i < rows.size(); ++i) ranks[i] = std::uint32_t{codes[i]} << shift;
   const std::uint8_t* low_bits = low_bits_[feature].data();
   for (int bit = 0; bit < shift; bit += 8, low_bits += this->rows()) {
-    for (std::size_t i = 0; i < rows.size(); ++i)
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (i + rows_ahead < rows.size()) prefetch_far(low_bits + rows[i + rows_ahead]);
       ranks[i] |= std::uint32_t{low_bits[rows[i]]} << bit;
+    }
   }
 }
 

@@ -45,6 +45,10 @@ class Levels {
   }
   /// By rank, if the column is not coarse or keeps all its values.
   double value(std::uint32_t rank) const { return narrow_ ? floats_[rank] : doubles_[rank]; }
+  /// Of `value(rank)`, for prefetching.
+  const void* address_of(std::uint32_t rank) const {
+    return narrow_ ? static_cast<const void*>(&floats_[rank]) : &doubles_[rank];
+  }
 
  private:
   Levels(std::size_t count, bool has_missing);
