@@ -35,12 +35,12 @@ HWY_INLINE hn::Mask<D> mask_of(D d, std::uint64_t bits) {
 }
 
 /// Loads a code into each lane of `d`.
-template <class D>
-HWY_INLINE hn::Vec<D> widen(D d, const Code* codes) {
-  if constexpr (std::is_same_v<hn::TFromD<D>, Code>) {
+template <class D, class Cell>
+HWY_INLINE hn::Vec<D> widen(D d, const Cell* codes) {
+  if constexpr (std::is_same_v<hn::TFromD<D>, Cell>) {
     return hn::LoadU(d, codes);
   } else {
-    return hn::PromoteTo(d, hn::LoadU(hn::Rebind<Code, D>(), codes));
+    return hn::PromoteTo(d, hn::LoadU(hn::Rebind<Cell, D>(), codes));
   }
 }
 
@@ -63,15 +63,17 @@ HWY_INLINE hn::TFromD<D> highest_lane(D d, hn::Vec<D> v) {
 template <class D>
 HWY_INLINE hn::Vec<D> add_if(D d, hn::Mask<D> chosen, hn::Vec<D> sums, hn::TFromD<D> term) {
 #if HWY_TARGET <= HWY_AVX3
-  // Highway has no masked addition, and GCC often makes an addition and a blend of its stand-in.
+  // Highway has no masked addition. Given an intrinsic or a blend, GCC keeps two copies of the sums
+  // in a loop, and spills them.
   const auto terms = hn::Set(d, term);
   if constexpr (std::is_same_v<hn::TFromD<D>, double>) {
-    return {_mm512_mask_add_pd(sums.raw, chosen.raw, sums.raw, terms.raw)};
+    asm("vaddpd %2, %0, %0%{%1%}" : "+v"(sums.raw) : "Yk"(chosen.raw), "v"(terms.raw));
   } else if constexpr (sizeof(term) == 8) {
-    return {_mm512_mask_add_epi64(sums.raw, chosen.raw, sums.raw, terms.raw)};
+    asm("vpaddq %2, %0, %0%{%1%}" : "+v"(sums.raw) : "Yk"(chosen.raw), "v"(terms.raw));
   } else {
-    return {_mm512_mask_add_epi32(sums.raw, chosen.raw, sums.raw, terms.raw)};
+    asm("vpaddd %2, %0, %0%{%1%}" : "+v"(sums.raw) : "Yk"(chosen.raw), "v"(terms.raw));
   }
+  return sums;
 #else
   return hn::Add(sums, hn::IfThenElseZero(chosen, hn::Set(d, term)));
 #endif

@@ -6,9 +6,10 @@
 #include <cstdint>
 #include <span>
 
-#include "kernels/rows.h"
-
 namespace weald::kernels {
+
+/// A cell's rank in its column, in 16 bits.
+using Code = std::uint16_t;
 
 /// So many columns can be the bits of a word, and a row of them is a cache line or two.
 inline constexpr std::size_t panel_width = 64;

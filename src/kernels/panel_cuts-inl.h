@@ -18,8 +18,7 @@ namespace weald::kernels::HWY_NAMESPACE {
 template <class D>
 HWY_INLINE hn::Vec<D> load_codes(D d, const PanelRows& rows, std::size_t row, std::size_t column) {
   const std::uint8_t* cells = rows.at(row);
-  if (rows.one_byte) return hn::PromoteTo(d, hn::LoadU(hn::Rebind<std::uint8_t, D>(), cells + column));
-  return widen(d, reinterpret_cast<const Code*>(cells) + column);
+  return rows.one_byte ? widen(d, cells + column) : widen(d, reinterpret_cast<const Code*>(cells) + column);
 }
 
 HWY_INLINE void prefetch_codes(const PanelRows& rows, std::size_t row, std::size_t size,

@@ -11,6 +11,7 @@
 
 #include "kernels/compress-inl.h"
 #include "kernels/lanes-inl.h"
+#include "kernels/transpose-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace weald::kernels::HWY_NAMESPACE {
@@ -212,7 +213,7 @@ CodeRange range_of(const Code* codes, std::size_t size) { return code_range(code
 
 const RowKernels* row_table() {
   static constexpr RowKernels table{find_runs, sum_moments,   range_of,   rank_range,
-                                    sort_few, has_ties,  place_missing, mark_up_to, move_rows};
+                                    sort_few, has_ties,  place_missing, mark_up_to, move_rows, transpose};
   return &table;
 }
 

@@ -1,6 +1,6 @@
 // Kernels over the rows of one node: summing them, marking one side of a cut, and parting them.
 //
-// A *code* is a cell's rank in its column, in 16 bits. *Marks* are one bit for each row, in 64-bit
+// *Marks* are one bit for each row, in 64-bit
 // words. Every array may be read up to the next multiple of `row_block` rows and one block beyond.
 // Results are the same on every instruction set, down to the order of floating-point sums.
 #pragma once
@@ -8,9 +8,9 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace weald::kernels {
+#include "kernels/panel.h"
 
-using Code = std::uint16_t;
+namespace weald::kernels {
 
 /// The codes in the widest vector.
 inline constexpr std::size_t row_block = 32;
@@ -80,6 +80,10 @@ struct RowKernels {
   /// ends.
   void (*move_rows)(const std::uint64_t* marks, bool moved, std::size_t size, const RowArrays& from,
                     const RowArrays& to);
+  /// Writes the codes of each of `columns`, `stride` apart, and of up to three more. Null where the
+  /// instruction set has no quicker way than one cell at a time.
+  void (*transpose)(const PanelRows& rows, std::size_t size, PanelColumns columns, Code* codes,
+                    std::size_t stride);
 };
 
 const RowKernels& row_kernels();

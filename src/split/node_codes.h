@@ -21,6 +21,7 @@ class NodeCodes {
 
   void look_at(RowIds rows) {
     rows_ = rows;
+    panel_.ids = rows.data();
     fetched_ = {};
   }
 
@@ -43,6 +44,9 @@ class NodeCodes {
   const Code* fetch_alone(std::uint32_t feature);
 
   const CodedTable& table_;
+  const kernels::RowKernels& kernels_ = kernels::row_kernels();
+  kernels::PanelRows panel_;
+  bool transposes_;
   RowIds rows_;
   Features fetched_;
   std::uint32_t lone_feature_ = 0;

@@ -13,8 +13,6 @@ namespace {
 constexpr std::size_t fetched_rows = rows_ahead;
 // Columns whose rows are as far apart share the work of finding a row.
 constexpr std::size_t most_gathered = 4;
-// A node whose rows take no more than this finds them in the cache, where its parent left them.
-constexpr std::size_t cached_bytes = std::size_t{256} << 10;
 
 /// Given `later`, as many rows from there on are prefetched.
 template <class Cell, std::size_t count>
