@@ -89,7 +89,7 @@ void prepare_fixed(const CutProblem& problem, CutScratch& scratch) {
     const auto row_moments = to_fixed(moments_at(problem, row), row);
     hn::Store(row_weights, fixed, weights + row);
     hn::Store(row_moments, fixed, moments + row);
-    if (uses_buckets(problem))
+    if (!problem.only_given_cuts)
       hn::StoreInterleaved2(row_weights, row_moments, fixed, pairs + 2 * row);
     weight_sums = hn::Add(weight_sums, row_weights);
     moment_sums = hn::Add(moment_sums, row_moments);

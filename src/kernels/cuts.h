@@ -75,6 +75,8 @@ struct Cut {
 /// So many categories can be the bits of a word.
 inline constexpr std::size_t few_categories = 64;
 
+using CategorySums = std::array<std::array<std::int32_t, 2 * few_categories>, 4>;
+
 struct SubsetCut {
   double gain = -std::numeric_limits<double>::infinity();
   double left_weight = 0;
@@ -103,7 +105,7 @@ struct CutScratch {
   Buffer<std::int32_t> pairs;       ///< Each row's weight and moment, side by side.
   Buffer<Code> class_cells;         ///< Each row's offset in a histogram.
   Buffer<std::int32_t> histograms;  ///< All zero between searches.
-  alignas(64) std::array<std::int32_t, 2 * few_categories> category_sums{};  ///< Likewise.
+  alignas(64) CategorySums category_sums{};  ///< Likewise.
   Buffer<float> float_scores;
   Buffer<double> double_scores;
 };

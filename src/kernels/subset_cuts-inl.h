@@ -16,22 +16,28 @@ HWY_BEFORE_NAMESPACE();
 namespace weald::kernels::HWY_NAMESPACE {
 
 /// Each category's two sums, side by side: its weight and moment, or the weights of both classes.
+/// Rows take the copies in turn, so that an addition seldom waits for the one before.
 template <Measure measure>
 HWY_INLINE void sum_categories(const CutProblem& problem, const CutScratch& scratch,
-                               const Code* codes, std::int32_t* HWY_RESTRICT sums) {
+                               const Code* codes, CategorySums& HWY_RESTRICT copies) {
   const std::int32_t* weights = scratch.fixed.weights.data();
-  const std::size_t size = problem.size;
+  const auto add_rows = [&](std::size_t row, std::size_t end, const auto& add) HWY_ATTR {
+    for (; row + copies.size() <= end; row += copies.size()) {
+      WEALD_UNROLL for (std::size_t i = 0; i < copies.size(); ++i) add(row + i, copies[i].data());
+    }
+    for (std::size_t i = 0; row < end; ++row, ++i) add(row, copies[i].data());
+  };
   if constexpr (measure == Measure::variance) {
     using Pair [[gnu::may_alias]] = std::uint64_t;
-    const std::int32_t* moments = scratch.fixed.moments.data();
-    for (std::size_t row = 0; row < size; ++row) {
-      reinterpret_cast<Pair*>(sums)[codes[row]] +=
-          (static_cast<Pair>(moments[row]) << 32) + weights[row];
-    }
+    const auto* pairs = reinterpret_cast<const Pair*>(scratch.pairs.data());
+    add_rows(0, problem.size, [=](std::size_t row, std::int32_t* sums) {
+      reinterpret_cast<Pair*>(sums)[codes[row]] += pairs[row];
+    });
   } else {
-    const std::size_t first_class = problem.runs.front().end;
-    for (std::size_t row = 0; row < size; ++row) {
-      sums[2 * codes[row] + (row < first_class ? 0 : 1)] += weights[row];
+    for (std::size_t run = 0, begin = 0; run < 2; begin = problem.runs[run++].end) {
+      add_rows(begin, problem.runs[run].end, [=](std::size_t row, std::int32_t* sums) {
+        (sums + run)[2 * std::size_t{codes[row]}] += weights[row];
+      });
     }
   }
 }
@@ -45,16 +51,22 @@ SubsetCut search_subsets(const CutProblem& problem, CutScratch& scratch, const C
   constexpr float no_score = Scorer<float, measure>::no_score;
   HWY_ALIGN std::int32_t own_firsts[few_categories], own_seconds[few_categories];
   HWY_ALIGN float means[few_categories], scores[few_categories], left_weights[few_categories];
-  std::int32_t* sums = scratch.category_sums.data();
-  sum_categories<measure>(problem, scratch, codes, sums);
+  sum_categories<measure>(problem, scratch, codes, scratch.category_sums);
 
   // The mean of an absent category is NaN, which no comparison holds for.
   SubsetCut best;
   for (std::size_t i = 0; i < span; i += lanes) {
+    HWY_ALIGN std::int32_t pairs[2 * lanes];
+    WEALD_UNROLL for (std::size_t half = 0; half < 2 * lanes; half += lanes) {
+      auto sums = hn::Zero(di);
+      WEALD_UNROLL for (auto& copy : scratch.category_sums) {
+        sums = hn::Add(sums, hn::Load(di, &copy[2 * i + half]));
+        hn::Store(hn::Zero(di), di, &copy[2 * i + half]);
+      }
+      hn::Store(sums, di, pairs + half);
+    }
     hn::Vec<Tag<std::int32_t>> firsts, seconds;
-    hn::LoadInterleaved2(di, sums + 2 * i, firsts, seconds);
-    hn::Store(hn::Zero(di), di, sums + 2 * i);
-    hn::Store(hn::Zero(di), di, sums + 2 * i + lanes);
+    hn::LoadInterleaved2(di, pairs, firsts, seconds);
     hn::Store(firsts, di, own_firsts + i);
     hn::Store(seconds, di, own_seconds + i);
     const auto weights = measure == Measure::variance ? firsts : hn::Add(firsts, seconds);
