@@ -35,8 +35,11 @@ Split Divider::divide(NodeId id, const NodeRows& rows, const Candidate& candidat
     split.threshold = 0;
   }
   std::uint64_t* marks = marks_.reserve(rows.size / 64 + 1);
-  if (split.kind == SplitKind::threshold && !candidate.cuts_ranks && !candidate.saw_missing) {
-    const auto marked = kernels_.mark_up_to(codes, rows.size, cut, marks);
+  if (split.kind == SplitKind::threshold && !candidate.cuts_ranks) {
+    const Code missing = table_.levels(split.feature).missing_code();
+    const Code also = split.missing == Missing::first ? missing : 0;
+    const auto marked = kernels_.mark_up_to(codes, rows.size, cut, also, marks);
+    if (marked.above == missing) split.threshold = infinity;
     if (std::isnan(split.threshold)) owed_.add(id, split.feature, marked.below, marked.above, false);
     part_in_two(rows, marked.count);
     return split;
@@ -65,13 +68,8 @@ void Divider::route_rows(const NodeRows& rows, const Candidate& candidate, const
                          Split& split) {
   const Levels& levels = table_.levels(split.feature);
   const std::span cells(branches_.reserve(rows.size), rows.size);
-  const bool by_code = split.kind == SplitKind::threshold && !candidate.cuts_ranks;
-  if (by_code) {
-    std::copy_n(codes, rows.size, cells.begin());
-  } else {
-    table_.fetch_ranks(split.feature, rows.ids(), codes, cells.data());
-  }
-  const std::uint32_t missing = by_code ? levels.missing_code() : levels.missing_rank();
+  table_.fetch_ranks(split.feature, rows.ids(), codes, cells.data());
+  const std::uint32_t missing = levels.missing_rank();
 
   if (split.kind == SplitKind::threshold) {
     const double middle = route_by_threshold(rows, candidate, missing, split.route(missing_cell));
@@ -109,7 +107,7 @@ double Divider::route_by_threshold(const NodeRows& rows, const Candidate& candid
   }
   if (key_of(above) == missing) return infinity;
   const Levels& levels = table_.levels(candidate.feature);
-  if (!candidate.cuts_ranks || !levels.is_coarse()) {
+  if (!levels.is_coarse()) {
     return midway(levels.highest(key_of(below)), levels.lowest(key_of(above)), short_thresholds_);
   }
   return midway(table_.cell(candidate.feature, rows.ids()[place_of(below)]),

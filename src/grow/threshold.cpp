@@ -44,7 +44,13 @@ double midway(double below, double above, bool shorten) {
 }
 
 void OwedThresholds::settle(const CodedTable& table, bool shorten, Random& random, Tree& tree) {
-  for (const Owed& owed : owed_) {
+  for (std::size_t i = 0; i < owed_.size(); ++i) {
+    if (i + rows_ahead < owed_.size()) {
+      const Owed& later = owed_[i + rows_ahead];
+      table.levels(later.feature).prefetch_code(later.below);
+      table.levels(later.feature).prefetch_code(later.above);
+    }
+    const Owed& owed = owed_[i];
     const Levels& levels = table.levels(owed.feature);
     const double below = levels.highest(owed.below), above = levels.lowest(owed.above);
     tree.set_threshold(owed.id, owed.is_drawn ? anywhere(below, above, random) : midway(below, above, shorten));

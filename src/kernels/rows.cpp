@@ -96,7 +96,7 @@ std::size_t find_runs(const RowArrays& rows, std::size_t size, ClassRun* runs) {
   return count;
 }
 
-MarkedRows mark_up_to(const Code* codes, std::size_t size, Code cut, std::uint64_t* marks) {
+MarkedRows mark_up_to(const Code* codes, std::size_t size, Code cut, Code also, std::uint64_t* marks) {
   const Tag<Code> d;
   auto below = hn::Zero(d);
   auto above = hn::Set(d, 0xFFFF);
@@ -109,7 +109,7 @@ MarkedRows mark_up_to(const Code* codes, std::size_t size, Code cut, std::uint64
     const auto left = hn::AndNot(right, live);
     below = hn::Max(below, hn::IfThenElseZero(left, block));
     above = hn::IfThenElse(right, hn::Min(above, block), above);
-    const std::uint64_t bits = bits_of(d, left);
+    const std::uint64_t bits = bits_of(d, hn::Or(left, hn::And(hn::Eq(block, hn::Set(d, also)), live)));
     count += std::popcount(bits);
     word = (i % 64 == 0 ? 0 : word) | bits << (i % 64);
     marks[i / 64] = word;

@@ -73,8 +73,8 @@ struct RowKernels {
   /// after the others in `last`, and a gap before them in `first`. Returns the others' range.
   RankRange (*place_missing)(const Code* codes, std::size_t size, Code low, Code missing,
                              Code* last, Code* first);
-  /// Marks the rows with `code <= cut`.
-  MarkedRows (*mark_up_to)(const Code* codes, std::size_t size, Code cut, std::uint64_t* marks);
+  /// Marks the rows with `code <= cut`, and those with the code `also`.
+  MarkedRows (*mark_up_to)(const Code* codes, std::size_t size, Code cut, Code also, std::uint64_t* marks);
   /// Moves the rows whose mark equals `moved` to `to`, and closes the gaps that they leave. Both
   /// keep their order. `to` has its arrays in the order of RowArrays, as stores run over their
   /// ends.

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
+#include "base/prefetch.h"
 #include "base/random.h"
 #include "weald/error.h"
 
@@ -161,7 +163,12 @@ void Sampler::draw(std::uint64_t tree_seed, std::vector<double>& weights) const 
   weights.assign(rows_, 0);
   Random random(derive_seed(tree_seed, 0));
   if (choices_.empty()) {
-    for (std::size_t draw = 0; draw < draws_; ++draw) weights[random.below(rows_)] += 1;
+    std::array<double*, rows_ahead> drawn;
+    for (std::size_t first = 0; first < draws_; first += drawn.size()) {
+      const std::span some(drawn.data(), std::min(drawn.size(), draws_ - first));
+      for (double*& weight : some) prefetch_far(weight = &weights[random.below(rows_)]);
+      for (double* weight : some) *weight += 1;
+    }
   } else {
     for (std::size_t draw = 0; draw < draws_; ++draw) {
       // One number gives both the column and the toss, so equal weights draw as no weights do.

@@ -42,7 +42,7 @@ void Grain::join_close_values(std::span<KeyedRow> rows) const {
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (i + rows_ahead < rows.size()) {
       const std::uint32_t later = key_of(rows[i + rows_ahead]);
-      prefetch_far(levels_.address_of(later & if_near(key_of(rows[i + rows_ahead - 1]), later)));
+      levels_.prefetch_rank(later & if_near(key_of(rows[i + rows_ahead - 1]), later));
     }
     const std::uint32_t rank = key_of(rows[i]);
     const std::uint32_t near = if_near(previous, rank);

@@ -12,7 +12,6 @@
 
 namespace weald {
 
-using Features = std::span<const std::uint32_t>;
 using CodeColumns = std::span<const Code* const>;
 
 class NodeCodes {
@@ -53,7 +52,7 @@ class NodeCodes {
   std::vector<const Code*> columns_;
   kernels::ByColumn<std::uint32_t> in_order_;
   Buffer<Code> codes_;
-  std::vector<std::uint32_t> scratch_;
+  SparseCodes::Scratch scratch_;
 };
 
 }  // namespace weald

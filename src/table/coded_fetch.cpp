@@ -17,7 +17,7 @@ constexpr std::size_t most_gathered = 4;
 /// Given `later`, as many rows from there on are prefetched.
 template <class Cell, std::size_t count>
 void gather(const std::uint8_t* const* columns, std::size_t row_bytes, RowIds rows,
-            const std::uint32_t* later, const CodedTable::Grid& grid) {
+            const std::uint32_t* later, const CodeGrid& grid) {
   std::array<const std::uint8_t*, count> cells;
   std::copy_n(columns, count, cells.begin());
   auto [codes, feature_stride, row_stride] = grid;
@@ -39,13 +39,13 @@ constexpr std::array gatherers = {gather<Cell, 1>, gather<Cell, 2>, gather<Cell,
 
 }  // namespace
 
-void CodedTable::fetch(std::span<const std::uint32_t> features, RowIds rows, Grid grid,
-                       std::vector<std::uint32_t>& scratch) const {
-  const bool is_cached = rows.size() * row_bytes_ <= cached_bytes;
+void CodedTable::fetch(Features features, RowIds rows, CodeGrid grid, SparseCodes::Scratch& scratch) const {
+  if (!sparse_.empty()) sparse_.fetch(features, rows, grid, scratch);
+  if (panels_.empty()) return;
+  const bool is_cached = rows.size() <= fetched_rows || rows.size() * row_bytes_ <= cached_bytes;
   for (std::size_t first = 0; first < rows.size(); first += fetched_rows) {
     const RowIds stretch = rows.subspan(first, std::min(fetched_rows, rows.size() - first));
-    const std::uint32_t* later =
-        is_cached ? nullptr : &rows[std::min(first + fetched_rows, rows.size() - stretch.size())];
+    const std::uint32_t* later = is_cached ? nullptr : &rows[std::min(first + fetched_rows, rows.size() - stretch.size())];
     for (std::size_t i = 0, count = 0; i < features.size(); i += count) {
       const DenseColumn& lead = dense_[features[i]];
       std::array<const std::uint8_t*, most_gathered> columns;
@@ -56,54 +56,17 @@ void CodedTable::fetch(std::span<const std::uint32_t> features, RowIds rows, Gri
       }
       if (lead.codes == nullptr) continue;
       const auto& by_count = lead.one_byte ? gatherers<std::uint8_t> : gatherers<Code>;
-      by_count[count - 1](columns.data(), lead.row_bytes, stretch, later, grid.from(i, first));
+      by_count[count - 1](columns.data(), lead.row_bytes, stretch, later, {grid.at(i, first), grid.feature_stride, grid.row_stride});
       if (row_bytes_ <= cache_line) later = nullptr;
     }
   }
-  if (!is_sparse()) return;
-
-  scratch.resize(this->rows());
-  for (std::uint32_t place = 0; place < rows.size(); ++place) scratch[rows[place]] = place;
-  for (std::size_t i = 0; i < features.size(); ++i) {
-    if (dense_[features[i]].codes != nullptr) continue;
-    fetch_sparse(features[i], rows, grid.from(i, 0), scratch);
-  }
-}
-
-/// `places` gives each of `rows` its index there, and holds anything for other rows.
-void CodedTable::fetch_sparse(std::size_t feature, RowIds rows, Grid grid,
-                              const std::vector<std::uint32_t>& places) const {
-  const auto stored = source_[feature].stored_rows();
-  const int shift = levels_[feature].shift();
-  const auto set = [&](std::size_t place, std::uint32_t rank) {
-    grid.codes[place * grid.row_stride] = static_cast<Code>(rank >> shift);
-  };
-  if (2 * rows.size() * std::bit_width(stored.size()) < stored.size()) {
-    for (std::size_t i = 0; i < rows.size(); ++i) set(i, sparse_rank(feature, rows[i]));
-    return;
-  }
-  const std::vector<std::uint32_t>& ranks = sparse_[feature].ranks;
-  for (std::size_t i = 0; i < rows.size(); ++i) set(i, ranks.back());
-  for (std::size_t entry = 0; entry < stored.size(); ++entry) {
-    const auto row = static_cast<std::uint32_t>(stored[entry]);
-    const std::uint32_t place = places[row];
-    if (rows[std::min<std::size_t>(place, rows.size() - 1)] == row) set(place, ranks[entry]);
-  }
-}
-
-std::uint32_t CodedTable::sparse_rank(std::size_t feature, std::uint32_t row) const {
-  const auto stored = source_[feature].stored_rows();
-  const auto entry = std::lower_bound(stored.begin(), stored.end(), static_cast<std::int32_t>(row));
-  const std::vector<std::uint32_t>& ranks = sparse_[feature].ranks;
-  const bool is_stored = entry != stored.end() && *entry == static_cast<std::int32_t>(row);
-  return is_stored ? ranks[entry - stored.begin()] : ranks.back();
 }
 
 void CodedTable::fetch_ranks(std::size_t feature, RowIds rows, const Code* codes,
                              std::uint32_t* ranks) const {
   const int shift = levels_[feature].shift();
   if (shift > 0 && dense_[feature].codes == nullptr) {
-    for (std::size_t i = 0; i < rows.size(); ++i) ranks[i] = sparse_rank(feature, rows[i]);
+    for (std::size_t i = 0; i < rows.size(); ++i) ranks[i] = sparse_.rank(feature, rows[i]);
     return;
   }
   for (std::size_t i = 0; i < rows.size(); ++i) ranks[i] = std::uint32_t{codes[i]} << shift;

@@ -11,6 +11,8 @@ namespace {
 
 using kernels::panel_width;
 
+// In a wider table, the few features that a node draws would seldom share a row's cache lines.
+constexpr std::size_t most_kept_by_row = 1024;
 // Columns of a row-major matrix are read together, so that each cache line is loaded fewer times.
 constexpr std::size_t most_read_together = 16;
 constexpr std::size_t read_together_bytes = std::size_t{12} << 20;
@@ -30,16 +32,8 @@ Levels rank_categories(std::span<const T> cells, std::size_t categories, std::ui
 }
 
 template <class Cell>
-void interleave(const Code* columns, std::size_t width, std::size_t rows, std::size_t begin,
-                std::size_t end, Cell* panel, std::size_t row_cells) {
-  for (std::size_t first = begin; first < end; first += transposed_rows) {
-    const std::size_t last = std::min(first + transposed_rows, end);
-    for (std::size_t column = 0; column < width; ++column) {
-      for (std::size_t row = first; row < last; ++row) {
-        panel[row * row_cells + column] = static_cast<Cell>(columns[column * rows + row]);
-      }
-    }
-  }
+void copy_codes(const Code* codes, std::size_t count, Cell* __restrict out, std::size_t stride) {
+  for (std::size_t i = 0; i < count; ++i) out[i * stride] = static_cast<Cell>(codes[i]);
 }
 
 }  // namespace
@@ -65,10 +59,13 @@ CodedTable::CodedTable(const Table& table, RowIds deleted, bool keep_all_values,
   }
   team.begin_stage("preparing", static_cast<double>(dense.size()));
   std::vector<Coder> coders(team.size());
-  if (!sparse.empty()) sparse_.resize(width());
-  team.for_each(sparse.size(), [&](std::size_t index, std::size_t worker) {
-    code_sparse(sparse[index], coders[worker]);
-  });
+  if (!sparse.empty()) {
+    std::vector<SparseCodes::Column> columns(width());
+    team.for_each(sparse.size(), [&](std::size_t index, std::size_t worker) {
+      columns[sparse[index]] = code_sparse(sparse[index], coders[worker]);
+    });
+    sparse_ = {std::move(columns), rows()};
+  }
 
   panels_.resize((dense.size() + panel_width - 1) / panel_width);
   const auto make_panel = [&](std::size_t panel, std::size_t = 0) {
@@ -83,11 +80,9 @@ CodedTable::CodedTable(const Table& table, RowIds deleted, bool keep_all_values,
   }
 
   has_missing_ = std::any_of(levels_.begin(), levels_.end(), std::mem_fn(&Levels::has_missing));
-  for (std::size_t first = 0; first < dense.size(); first += panel_width) {
-    row_bytes_ += dense_[dense[first]].row_bytes;
-  }
+  for (const std::uint32_t feature : dense) row_bytes_ += dense_[feature].one_byte ? 1 : sizeof(Code);
   if (panels_.size() == 1 && sparse.empty()) {
-    only_panel_ = {dense_.front().codes, row_bytes_, dense_.front().one_byte};
+    only_panel_ = {dense_.front().codes, dense_.front().row_bytes, dense_.front().one_byte};
   }
 }
 
@@ -114,20 +109,28 @@ void CodedTable::code_panel(std::span<const std::uint32_t> features, Buffer<std:
     return levels_[index].code_count() <= 256;
   });
   const std::size_t cell_bytes = one_byte ? 1 : sizeof(Code);
+  const bool by_column = width() > most_kept_by_row;
   // A little padding is worth rows that do not straddle cache lines.
   std::size_t row_bytes = features.size() * cell_bytes;
-  if (3 * std::bit_ceil(row_bytes) <= 4 * row_bytes) row_bytes = std::bit_ceil(row_bytes);
+  if (!by_column && 3 * std::bit_ceil(row_bytes) <= 4 * row_bytes) row_bytes = std::bit_ceil(row_bytes);
   std::uint8_t* cells = panel.reserve(rows() * row_bytes + panel_width * sizeof(Code));
+  const std::size_t column_stride = by_column ? rows() : 1;
+  const std::size_t row_stride = by_column ? 1 : row_bytes / cell_bytes;
   for (std::size_t column = 0; column < features.size(); ++column) {
-    dense_[features[column]] = {cells + column * cell_bytes, static_cast<std::uint32_t>(row_bytes),
-                                one_byte};
+    dense_[features[column]] = {cells + column * column_stride * cell_bytes,
+                                static_cast<std::uint32_t>(row_stride * cell_bytes), one_byte};
   }
   team.for_each((rows() + rows_per_task - 1) / rows_per_task, [&](std::size_t task, std::size_t) {
-    const std::size_t begin = task * rows_per_task;
-    const std::size_t end = std::min(begin + rows_per_task, rows());
-    one_byte ? interleave(columns, features.size(), rows(), begin, end, cells, row_bytes)
-             : interleave(columns, features.size(), rows(), begin, end,
-                          reinterpret_cast<Code*>(cells), row_bytes / sizeof(Code));
+    const std::size_t end = std::min((task + 1) * rows_per_task, rows());
+    const auto lay_out = [&]<class Cell>(Cell* out) {
+      for (std::size_t first = task * rows_per_task; first < end; first += transposed_rows) {
+        const std::size_t count = std::min(transposed_rows, end - first);
+        for (std::size_t column = 0; column < features.size(); ++column) {
+          copy_codes(columns + column * rows() + first, count, out + column * column_stride + first * row_stride, row_stride);
+        }
+      }
+    };
+    one_byte ? lay_out(cells) : lay_out(reinterpret_cast<Code*>(cells));
   });
 }
 
@@ -165,7 +168,7 @@ void CodedTable::code_columns(std::span<const std::uint32_t> features, Code* cod
   }
 }
 
-void CodedTable::code_sparse(std::size_t feature, Coder& coder) {
+SparseCodes::Column CodedTable::code_sparse(std::size_t feature, Coder& coder) {
   const auto stored_rows = source_[feature].stored_rows();
   std::vector<double> cells = source_[feature].stored_cells().to_vector();
   cells.push_back(0);
@@ -186,9 +189,9 @@ void CodedTable::code_sparse(std::size_t feature, Coder& coder) {
   }
   if (live + deleted_.size() == rows()) cells.back() = live_cell;
 
-  std::vector<std::uint32_t>& ranks = sparse_[feature].ranks;
-  ranks.resize(cells.size());
+  std::vector<std::uint32_t> ranks(cells.size());
   levels_[feature] = coder.ranker.rank<double>(cells, ranks.data(), keep_all_values_);
+  return {stored_rows, std::move(ranks), levels_[feature].shift()};
 }
 
 }  // namespace weald

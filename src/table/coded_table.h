@@ -2,7 +2,7 @@
 //
 // Dense columns are kept in panels of up to 64, row after row, so that a row of a panel is a cache
 // line or two. A deep node, whose rows lie far apart, then pays for each row once, not for each
-// feature. A coarse column keeps the low bits of its ranks apart, as few nodes need them.
+// feature. Only a very wide table is kept by column. A coarse column keeps the low bits of its ranks apart, as few nodes need them.
 #pragma once
 
 #include <cstddef>
@@ -14,11 +14,10 @@
 #include "base/team.h"
 #include "kernels/panel.h"
 #include "table/ranking.h"
+#include "table/sparse_codes.h"
 #include "weald/table.h"
 
 namespace weald {
-
-using RowIds = std::span<const std::uint32_t>;
 
 class CodedTable {
  public:
@@ -28,7 +27,6 @@ class CodedTable {
   std::size_t rows() const { return source_.rows(); }
   std::size_t live_rows() const { return rows() - deleted_.size(); }
   std::size_t width() const { return levels_.size(); }
-  bool is_sparse() const { return !sparse_.empty(); }
   bool has_missing() const { return has_missing_; }
   const Levels& levels(std::size_t feature) const { return levels_[feature]; }
   double cell(std::size_t feature, std::uint32_t row) const { return source_[feature][row]; }
@@ -36,18 +34,7 @@ class CodedTable {
   /// The panel that holds every column, or one without cells if there is none such.
   const kernels::PanelRows& only_panel() const { return only_panel_; }
 
-  /// Where fetched codes go.
-  struct Grid {
-    Code* codes;
-    std::size_t feature_stride, row_stride;
-
-    Grid from(std::size_t feature, std::size_t row) const {
-      return {codes + feature * feature_stride + row * row_stride, feature_stride, row_stride};
-    }
-  };
-  /// `scratch` is the caller's own.
-  void fetch(std::span<const std::uint32_t> features, RowIds rows, Grid grid,
-             std::vector<std::uint32_t>& scratch) const;
+  void fetch(Features features, RowIds rows, CodeGrid grid, SparseCodes::Scratch& scratch) const;
   Code code(std::size_t feature, std::uint32_t row) const;
   /// Writes the full ranks of `rows`, given their codes.
   void fetch_ranks(std::size_t feature, RowIds rows, const Code* codes, std::uint32_t* ranks) const;
@@ -58,19 +45,13 @@ class CodedTable {
     std::uint32_t row_bytes = 0;
     bool one_byte = false;
   };
-  struct SparseColumn {
-    std::vector<std::uint32_t> ranks;  ///< Of the stored cells, and last of the absent ones.
-  };
   struct Coder;
 
   void code_panel(std::span<const std::uint32_t> features, Buffer<std::uint8_t>& panel,
                   std::vector<Coder>& coders, Team& team);
   template <class T>
   void code_columns(std::span<const std::uint32_t> features, Code* codes, Coder& coder);
-  void code_sparse(std::size_t feature, Coder& coder);
-  std::uint32_t sparse_rank(std::size_t feature, std::uint32_t row) const;
-  void fetch_sparse(std::size_t feature, RowIds rows, Grid grid,
-                    const std::vector<std::uint32_t>& places) const;
+  SparseCodes::Column code_sparse(std::size_t feature, Coder& coder);
 
   const Table& source_;
   RowIds deleted_;
@@ -78,17 +59,17 @@ class CodedTable {
   bool has_missing_ = false;
   std::vector<Levels> levels_;
   std::vector<DenseColumn> dense_;
-  std::vector<SparseColumn> sparse_;
+  SparseCodes sparse_;
   std::vector<Buffer<std::uint8_t>> panels_;
   kernels::PanelRows only_panel_;
-  std::size_t row_bytes_ = 0;  ///< In all panels.
+  std::size_t row_bytes_ = 0;  ///< Of all dense columns.
   std::vector<Buffer<std::uint8_t>> low_bits_;  ///< A byte for each row, and more if need be.
 };
 
 inline Code CodedTable::code(std::size_t feature, std::uint32_t row) const {
   const DenseColumn& column = dense_[feature];
   if (column.codes == nullptr) {
-    return static_cast<Code>(sparse_rank(feature, row) >> levels_[feature].shift());
+    return static_cast<Code>(sparse_.rank(feature, row) >> levels_[feature].shift());
   }
   const std::uint8_t* cell = column.codes + std::size_t{row} * column.row_bytes;
   return column.one_byte ? *cell : *reinterpret_cast<const Code*>(cell);

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/buffer.h"
+#include "base/prefetch.h"
 #include "kernels/rows.h"
 
 namespace weald {
@@ -45,10 +46,10 @@ class Levels {
   }
   /// By rank, if the column is not coarse or keeps all its values.
   double value(std::uint32_t rank) const { return narrow_ ? floats_[rank] : doubles_[rank]; }
-  /// Of `value(rank)`, for prefetching.
-  const void* address_of(std::uint32_t rank) const {
-    return narrow_ ? static_cast<const void*>(&floats_[rank]) : &doubles_[rank];
+  void prefetch_rank(std::uint32_t rank) const {
+    prefetch_far(narrow_ ? static_cast<const void*>(&floats_[rank]) : &doubles_[rank]);
   }
+  void prefetch_code(std::uint32_t code) const { prefetch_rank(code << kept_shift_); }
 
  private:
   Levels(std::size_t count, bool has_missing);
