@@ -40,7 +40,8 @@ Split Divider::divide(NodeId id, const NodeRows& rows, const Candidate& candidat
     const Code also = split.missing == Missing::first ? missing : 0;
     const auto marked = kernels_.mark_up_to(codes, rows.size, cut, also, marks);
     if (marked.above == missing) split.threshold = infinity;
-    if (std::isnan(split.threshold)) owed_.add(id, split.feature, marked.below, marked.above, false);
+    if (std::isnan(split.threshold))
+      owed_.add(id, split.feature, marked.below, marked.above, false);
     part_in_two(rows, marked.count);
     return split;
   }

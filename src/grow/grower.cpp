@@ -32,7 +32,7 @@ Grower::Grower(const Training& training, Team& team)
       searcher_(training, team),
       divider_(training, pool_, owed_),
       has_simple_rows_(training.suits_kernels() && recipe_.choice == Recipe::Choice::binary &&
-recipe_.min_leaf_rows == 1 && recipe_.min_split_rows <= 2 &&
+                       recipe_.min_leaf_rows == 1 && recipe_.min_split_rows <= 2 &&
                        recipe_.min_leaf_share == 0 && recipe_.min_gain_share == 0),
       stores_split_summaries_(recipe_.criterion == Criterion::absolute_error ||
                               !recipe_.monotonic.empty()) {

@@ -22,7 +22,8 @@ Searcher::Searcher(const Training& training, Team& team)
       node_(training.targets, recipe_.criterion),
       codes_(table_),
       finder_(recipe_.choice != Recipe::Choice::binary ? make_multiway_finder(training)
-              : recipe_.random_cuts ? make_random_finder(training) : make_binary_finder(training)),
+              : recipe_.random_cuts                    ? make_random_finder(training)
+                                                       : make_binary_finder(training)),
       in_column_order_(recipe_.exact && recipe_.features_per_split == table_.width()),
       deck_(table_.width()) {}
 

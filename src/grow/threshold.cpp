@@ -53,7 +53,8 @@ void OwedThresholds::settle(const CodedTable& table, bool shorten, Random& rando
     const Owed& owed = owed_[i];
     const Levels& levels = table.levels(owed.feature);
     const double below = levels.highest(owed.below), above = levels.lowest(owed.above);
-    tree.set_threshold(owed.id, owed.is_drawn ? anywhere(below, above, random) : midway(below, above, shorten));
+    tree.set_threshold(
+        owed.id, owed.is_drawn ? anywhere(below, above, random) : midway(below, above, shorten));
   }
   owed_.clear();
 }

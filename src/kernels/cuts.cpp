@@ -189,8 +189,9 @@ Cut best_given_cut(const CutProblem& problem, const CutScratch& scratch, const P
 }
 
 template <Measure measure>
-HWY_NOINLINE PanelCut search_tiny(const CutProblem& problem, const CutScratch& scratch, const PanelRows& rows,
-                       PanelColumns columns, std::uint64_t categorical) {
+HWY_NOINLINE PanelCut search_tiny(const CutProblem& problem, const CutScratch& scratch,
+                                  const PanelRows& rows, PanelColumns columns,
+                                  std::uint64_t categorical) {
   return TinyCuts<measure>(problem, scratch, rows).search(columns, categorical);
 }
 
@@ -211,7 +212,8 @@ SubsetCut best_subset(const CutProblem& problem, CutScratch& scratch, const Code
 }  // namespace
 
 const CutKernels* cut_table() {
-  static constexpr CutKernels table{prepare, best_cut, best_subset, panel_ranges, best_given_cut, best_tiny_cut};
+  static constexpr CutKernels table{prepare,      best_cut,       best_subset,
+                                    panel_ranges, best_given_cut, best_tiny_cut};
   return &table;
 }
 

@@ -102,9 +102,9 @@ struct CutScratch {
   Addends<double> real;
   double weight_scale = 1;
   double parent_score = 0;
-  Buffer<std::int32_t> pairs;       ///< Each row's weight and moment, side by side.
-  Buffer<Code> class_cells;         ///< Each row's offset in a histogram.
-  Buffer<std::int32_t> histograms;  ///< All zero between searches.
+  Buffer<std::int32_t> pairs;                ///< Each row's weight and moment, side by side.
+  Buffer<Code> class_cells;                  ///< Each row's offset in a histogram.
+  Buffer<std::int32_t> histograms;           ///< All zero between searches.
   alignas(64) CategorySums category_sums{};  ///< Likewise.
   Buffer<float> float_scores;
   Buffer<double> double_scores;
@@ -121,7 +121,8 @@ struct CutKernels {
   SubsetCut (*best_subset)(const CutProblem& problem, CutScratch& scratch, const Code* codes,
                            std::size_t span);
 
-  /// Each column's lowest and highest code: counting up from its origin, if any, and wrapping round.
+  /// Each column's lowest and highest code: counting up from its origin, if any, and wrapping
+  /// round.
   void (*ranges)(PanelRows rows, std::size_t size, const Code* origins, PanelRanges& ranges);
   /// The best of one given cut in each of `columns`. Not for exact problems.
   Cut (*best_given_cut)(const CutProblem& problem, const CutScratch& scratch, const PanelRows& rows,

@@ -141,7 +141,8 @@ HWY_INLINE std::int32_t sum_up_to(const Code* codes, Code cut, const std::int32_
   const Tag<std::int32_t> d;
   auto sums = hn::Zero(d);
   for (std::size_t i = begin; i < end; i += hn::Lanes(d)) {
-    const auto left = hn::AndNot(hn::Gt(widen(d, codes + i), hn::Set(d, cut)), live_lanes(d, end - i));
+    const auto left =
+        hn::AndNot(hn::Gt(widen(d, codes + i), hn::Set(d, cut)), live_lanes(d, end - i));
     sums = hn::Add(sums, hn::IfThenElseZero(left, hn::LoadU(d, addends + i)));
   }
   return hn::GetLane(hn::SumOfLanes(d, sums));

@@ -18,7 +18,8 @@ namespace weald::kernels::HWY_NAMESPACE {
 template <class D>
 HWY_INLINE hn::Vec<D> load_codes(D d, const PanelRows& rows, std::size_t row, std::size_t column) {
   const std::uint8_t* cells = rows.at(row);
-  return rows.one_byte ? widen(d, cells + column) : widen(d, reinterpret_cast<const Code*>(cells) + column);
+  return rows.one_byte ? widen(d, cells + column)
+                       : widen(d, reinterpret_cast<const Code*>(cells) + column);
 }
 
 HWY_INLINE void prefetch_codes(const PanelRows& rows, std::size_t row, std::size_t size,
@@ -31,7 +32,8 @@ HWY_INLINE bool wants_any(const PanelRows& rows, std::size_t column, std::size_t
   return column < panel_width && (rows.wanted >> column & ((std::uint64_t{1} << count) - 1)) != 0;
 }
 
-inline void panel_ranges(PanelRows rows, std::size_t size, const Code* origins, PanelRanges& ranges) {
+inline void panel_ranges(PanelRows rows, std::size_t size, const Code* origins,
+                         PanelRanges& ranges) {
   const Tag<Code> d;
   for (std::size_t column = 0; column < panel_width; column += hn::Lanes(d)) {
     if (!wants_any(rows, column, hn::Lanes(d))) continue;
@@ -93,9 +95,8 @@ HWY_INLINE void score_given_cuts(const CutProblem& problem, const CutScratch& sc
         if (v == 0) prefetch_codes(rows, row, problem.size, column);
         return hn::Gt(ends[v], hn::Sub(load_codes(d, rows, row, column + v * lanes), origins[v]));
       },
-      [&](std::size_t v, auto scores, auto left_weights) HWY_ATTR {
-        found.store(column + v * lanes, scores, left_weights);
-      });
+      [&](std::size_t v, auto scores, auto left_weights)
+          HWY_ATTR { found.store(column + v * lanes, scores, left_weights); });
 }
 
 /// The same for a problem that `counts_rows`.
@@ -119,7 +120,8 @@ HWY_INLINE void count_given_cuts(const CutProblem& problem, const CutScratch& sc
       const std::size_t end = HWY_MIN(run.end, row + 0xFFFF);
       do {
         prefetch_codes(rows, row, problem.size, column);
-        const auto room = hn::SaturatedSub(ends, hn::Sub(load_codes(d, rows, row, column), origins));
+        const auto room =
+            hn::SaturatedSub(ends, hn::Sub(load_codes(d, rows, row, column), origins));
         counts = hn::Add(counts, hn::Min(room, hn::Set(d, 1)));
       } while (++row < end);
       HWY_ALIGN Code narrow[count * lanes];
@@ -130,7 +132,8 @@ HWY_INLINE void count_given_cuts(const CutProblem& problem, const CutScratch& sc
     } while (row < run.end);
     WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) scorers[v].add_class(lefts[v], total);
   }
-  const float least = HWY_MAX(least_weight<float>(problem, scratch), static_cast<float>(problem.min_rows));
+  const float least =
+      HWY_MAX(least_weight<float>(problem, scratch), static_cast<float>(problem.min_rows));
   WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
     found.store(column + v * lanes, scorers[v].scores(least), scorers[v].left_weight());
   }
@@ -202,7 +205,8 @@ class TinyCuts {
 
   HWY_INLINE void load_keys(std::size_t column) {
     for (std::size_t row = 0; row < problem_.size; ++row) {
-      hn::Store(hn::ConvertTo(D(), load_codes(Sums(), rows_, row, column)), D(), &keys_[row][column]);
+      hn::Store(hn::ConvertTo(D(), load_codes(Sums(), rows_, row, column)), D(),
+                &keys_[row][column]);
     }
   }
 

@@ -96,7 +96,8 @@ std::size_t find_runs(const RowArrays& rows, std::size_t size, ClassRun* runs) {
   return count;
 }
 
-MarkedRows mark_up_to(const Code* codes, std::size_t size, Code cut, Code also, std::uint64_t* marks) {
+MarkedRows mark_up_to(const Code* codes, std::size_t size, Code cut, Code also,
+                      std::uint64_t* marks) {
   const Tag<Code> d;
   auto below = hn::Zero(d);
   auto above = hn::Set(d, 0xFFFF);
@@ -109,7 +110,8 @@ MarkedRows mark_up_to(const Code* codes, std::size_t size, Code cut, Code also, 
     const auto left = hn::AndNot(right, live);
     below = hn::Max(below, hn::IfThenElseZero(left, block));
     above = hn::IfThenElse(right, hn::Min(above, block), above);
-    const std::uint64_t bits = bits_of(d, hn::Or(left, hn::And(hn::Eq(block, hn::Set(d, also)), live)));
+    const std::uint64_t bits =
+        bits_of(d, hn::Or(left, hn::And(hn::Eq(block, hn::Set(d, also)), live)));
     count += std::popcount(bits);
     word = (i % 64 == 0 ? 0 : word) | bits << (i % 64);
     marks[i / 64] = word;
@@ -212,8 +214,8 @@ CodeRange range_of(const Code* codes, std::size_t size) { return code_range(code
 }  // namespace
 
 const RowKernels* row_table() {
-  static constexpr RowKernels table{find_runs, sum_moments,   range_of,   rank_range,
-                                    sort_few, has_ties,  place_missing, mark_up_to, move_rows, transpose};
+  static constexpr RowKernels table{find_runs, sum_moments,   range_of,   rank_range, sort_few,
+                                    has_ties,  place_missing, mark_up_to, move_rows,  transpose};
   return &table;
 }
 

@@ -74,7 +74,8 @@ struct RowKernels {
   RankRange (*place_missing)(const Code* codes, std::size_t size, Code low, Code missing,
                              Code* last, Code* first);
   /// Marks the rows with `code <= cut`, and those with the code `also`.
-  MarkedRows (*mark_up_to)(const Code* codes, std::size_t size, Code cut, Code also, std::uint64_t* marks);
+  MarkedRows (*mark_up_to)(const Code* codes, std::size_t size, Code cut, Code also,
+                           std::uint64_t* marks);
   /// Moves the rows whose mark equals `moved` to `to`, and closes the gaps that they leave. Both
   /// keep their order. `to` has its arrays in the order of RowArrays, as stores run over their
   /// ends.

@@ -180,7 +180,8 @@ HWY_INLINE void score_cuts(const CutProblem& problem, const CutScratch& scratch,
       for (row = 0; row < problem.size; ++row) left = add_if(d, is_left(v, row), left, 1);
       const auto fewer = hn::Min(left, hn::Sub(hn::Set(d, static_cast<Sum>(problem.size)), left));
       const auto too_few = hn::Lt(fewer, hn::Set(d, static_cast<Sum>(problem.min_rows)));
-      scores = hn::IfThenElse(hn::RebindMask(reals, too_few), hn::Set(reals, scorers[v].no_score), scores);
+      scores = hn::IfThenElse(hn::RebindMask(reals, too_few), hn::Set(reals, scorers[v].no_score),
+                              scores);
     }
     take(v, scores, scorers[v].left_weight());
   }

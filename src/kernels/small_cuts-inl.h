@@ -76,7 +76,8 @@ class SmallCuts {
     auto best = hn::Set(D(), no_score);
     score_cuts<Real, measure, count>(
         problem_, scratch_, addends_,
-        [&](std::size_t v, std::size_t row) HWY_ATTR { return hn::Gt(cuts[v], hn::Set(d, row_keys[v][row])); },
+        [&](std::size_t v, std::size_t row)
+            HWY_ATTR { return hn::Gt(cuts[v], hn::Set(d, row_keys[v][row])); },
         [&](std::size_t v, auto scores, auto left_weights) HWY_ATTR {
           hn::Store(scores, D(), scores_ + first + v * lanes);
           hn::Store(left_weights, D(), left_weights_ + first + v * lanes);

@@ -70,8 +70,11 @@ class Transposer {
       const auto* cells = reinterpret_cast<const Cell*>(rows_.cells + ids[i] * rows_.row_bytes);
       const __mmask32 place = 0xFFU << i * tile_columns;
       const __m512i low = widen(Tag<Code>(), cells).raw;
-      picked = is_wide ? _mm512_mask_mov_epi16(picked, place, _mm512_permutex2var_epi16(low, picks, widen(Tag<Code>(), cells + half_row).raw))
-                       : _mm512_mask_permutexvar_epi16(picked, place, picks, low);
+      picked =
+          is_wide ? _mm512_mask_mov_epi16(picked, place,
+                                          _mm512_permutex2var_epi16(
+                                              low, picks, widen(Tag<Code>(), cells + half_row).raw))
+                  : _mm512_mask_permutexvar_epi16(picked, place, picks, low);
     }
     return picked;
   }
@@ -98,8 +101,10 @@ class Transposer {
       hn::Store(hn::LowerHalf(d, hn::Vec<Tag<Code>>{pair}), d, codes + column * stride);
       hn::Store(hn::UpperHalf(d, hn::Vec<Tag<Code>>{pair}), d, codes + (column + 1) * stride);
     };
-    store_pair(first, mix(upper, lower, [](std::size_t i) { return i % 8 + (i & 8) * 4 + i / 16 * 8; }));
-    store_pair(first + 2, mix(upper, lower, [](std::size_t i) { return i % 8 + (i & 8) * 4 + i / 16 * 8 + 16; }));
+    store_pair(first,
+               mix(upper, lower, [](std::size_t i) { return i % 8 + (i & 8) * 4 + i / 16 * 8; }));
+    store_pair(first + 2, mix(upper, lower,
+                              [](std::size_t i) { return i % 8 + (i & 8) * 4 + i / 16 * 8 + 16; }));
   }
 
   HWY_INLINE static void store_tile(const __m512i* quads, Code* codes, std::size_t stride,

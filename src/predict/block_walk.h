@@ -21,6 +21,7 @@ template <class Real, class Filter, class Sink>
 class BlockWalk {
   using Forest = PackedForest<Real>;
   static constexpr std::size_t capacity = Lockstep<Real>::capacity;
+  static constexpr std::size_t batch_bytes = 20 << 10;
   /// Smaller trees come into the cache quickly enough by themselves.
   static constexpr std::size_t least_prefetched_nodes = 2048;
   /// A row ends its walk in about four cache lines that few others touch.
@@ -32,22 +33,28 @@ class BlockWalk {
       : forest_(forest), block_(block), first_row_(first_row), is_wanted_(filter), sink_(sink) {}
 
   void walk(std::size_t rows, Team& team) {
+    // The walks of a batch read their rows again at every step, from the first-level cache if it
+    // holds them.
+    const std::size_t batch =
+        rows < capacity ? capacity
+                        : std::clamp(batch_bytes / block_.row_bytes(), capacity / 4, capacity);
     std::size_t size = 0;
     for (std::uint32_t index = 0; index < forest_.trees.size(); ++index) {
       const auto& tree = forest_.trees[index];
       const bool is_packed = tree.is_binary_on_missing || !block_.has_missing();
-      const std::size_t start = is_packed ? tree.root : Forest::standstill;
+      const auto* start = &forest_.nodes[is_packed ? tree.root : Forest::standstill];
       for (std::size_t row = 0; row < rows;) {
-        const std::size_t end = std::min(rows, row + capacity - size);
+        const std::size_t end = std::min(rows, row + batch - size);
         if (index + 1 < forest_.trees.size())
           prefetch_share(forest_.trees[index + 1], row, end, rows);
+        block_.prefetch(row, end);
         for (; row < end; ++row) {
           walks_.places[size] = start;
           walks_.rows[size] = block_.row(row);
           origins_[size] = {index, static_cast<std::uint32_t>(row)};
           size += is_wanted_(index, first_row_ + row) ? 1 : 0;
         }
-        if (size > capacity * 7 / 8) run(std::exchange(size, 0));
+        if (size > batch * 7 / 8) run(std::exchange(size, 0));
       }
       if (rows >= capacity) team.checkpoint();
     }
@@ -88,16 +95,17 @@ class BlockWalk {
     for (std::size_t walk = 0; walk < size; ++walk) {
       const auto [index, block_row] = origins_[walk];
       const std::size_t row = first_row_ + block_row;
-      const std::size_t place = walks_.places[walk];
+      const auto* node = walks_.places[walk];
       if constexpr (Sink::adds_leaves) {
-        if (nodes[place].key >= Forest::first_leaf_key) [[likely]] {
-          const std::size_t number = nodes[place].key - Forest::first_leaf_key;
+        if (node->key >= Forest::first_leaf_key) [[likely]] {
+          const std::size_t number = node->key - Forest::first_leaf_key;
           const double* values = trees[index].values.data() + number * dense_slots;
           for (std::size_t slot = 0; slot < dense_slots; ++slot) sink.add(row, slot, values[slot]);
           if (dense_slots == 0) sink.add(row, number, 1);
           continue;
         }
       }
+      const std::size_t place = node - nodes;
       const std::size_t id = place == Forest::standstill ? 0 : place - trees[index].root;
       sink.finish(index, row, static_cast<NodeId>(id),
                   [&](std::size_t feature) { return block_.cell(walks_.rows[walk], feature); });

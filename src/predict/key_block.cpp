@@ -25,6 +25,7 @@ bool convert(const Cell* __restrict cells, std::size_t count,
 template <class Real>
 void KeyBlock<Real>::load(Input input, std::size_t first, std::size_t count) {
   rows_ = keys_.reserve(count * width_);
+  count_ = count;
   stride_ = width_;
   has_missing_ = std::visit([&](const auto* source) { return read(*source, first, count); }, input);
   if (has_missing_) add_mirrors(count);

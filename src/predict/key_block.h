@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "base/buffer.h"
+#include "base/prefetch.h"
 #include "predict/keys.h"
 #include "weald/schema.h"
 #include "weald/table.h"
@@ -28,6 +29,14 @@ class KeyBlock {
   /// Whether a number is missing, in which case each row has its mirror.
   bool has_missing() const { return has_missing_; }
   const Key* row(std::size_t index) const { return rows_ + index * stride_; }
+  std::size_t row_bytes() const { return stride_ * sizeof(Key); }
+  /// In a large block, rows leave the cache between one tree and the next. Of a wide row, a tree
+  /// reads too little to bring it all back.
+  void prefetch(std::size_t begin, std::size_t end) const {
+    if (count_ * row_bytes() <= 2 * cached_bytes || row_bytes() > 4 * cache_line) return;
+    for (const Key* key = row(begin); key < row(end); key += cache_line / sizeof(Key))
+      prefetch_far(key);
+  }
   double cell(const Key* row, std::size_t feature) const;
 
  private:
@@ -42,7 +51,7 @@ class KeyBlock {
   std::size_t width_ = schema_.features.size();
   Buffer<Key> keys_, mirrored_;
   const Key* rows_ = nullptr;
-  std::size_t stride_ = 0;
+  std::size_t count_ = 0, stride_ = 0;
   bool has_missing_ = false;
   std::vector<std::size_t> nonzero_;  ///< The keys that the last sparse block set.
   std::size_t zeroed_ = 0;            ///< How many keys are otherwise those of 0.

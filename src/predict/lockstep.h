@@ -1,11 +1,12 @@
-// Walks many (row, tree) pairs at once. One walk is a chain of dependent loads, so several advance
-// side by side, without a branch, and those that have stopped are dropped every few steps.
-// Vector gathers do the same loads more slowly.
+// Walks many (row, tree) pairs at once. One walk is a chain of dependent loads, so many advance
+// side by side, without a branch. Vector gathers do the same loads more slowly.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 
 #include "predict/packed_forest.h"
 
@@ -16,17 +17,17 @@ class Lockstep {
   using Forest = PackedForest<Real>;
   /// Enough to cover the latency of a step; more only spill from the registers.
   static constexpr std::size_t abreast = 12;
-  /// A stopped walk wastes half of these, and dropping it costs about one.
-  static constexpr std::size_t usual_steps = 6;
+  /// Few walks stop within so many levels, and those levels' nodes stay in the cache.
+  static constexpr std::size_t top_levels = 12;
 
  public:
   using Key = typename Forest::Key;
   using Node = typename Forest::Node;
   static constexpr std::size_t capacity = 512;
 
-  /// Each walk's place in the forest's nodes, which `run` moves to a stop, and its row.
-  std::array<std::size_t, capacity + 1> places;
-  std::array<const Key*, capacity + 1> rows;
+  /// Each walk's node, which `run` moves to a stop, and its row.
+  std::array<const Node*, capacity + abreast> places;
+  std::array<const Key*, capacity + abreast> rows;
 
   void run(const Forest& forest, bool has_missing, std::size_t count) {
     const Key mask = (has_missing ? 2 * forest.mirror : forest.mirror) - 1;
@@ -58,40 +59,42 @@ class Lockstep {
   /// `step` gives the distance from a node to the row's next.
   template <class Step>
   [[gnu::noinline]] void run(const Forest& forest, std::size_t count, Step step) {
-    const Node* nodes = forest.nodes.data();
-    // Shallow trees are done in one pass of just enough steps.
-    const bool one_pass = forest.shallow_depth > 0 && forest.shallow_depth < 2 * usual_steps;
-    const std::size_t steps = one_pass ? forest.shallow_depth : usual_steps;
-    places[capacity] = Forest::standstill;
-    rows[capacity] = rows[0];
-    std::array<std::uint32_t, capacity + abreast> walking;
-    for (std::uint32_t walk = 0; walk < count; ++walk) walking[walk] = walk;
-    while (count > 0) {
-      for (std::size_t i = 0; i < abreast; ++i) walking[count + i] = capacity;
-      for (std::size_t first = 0; first < count; first += abreast) {
-        std::array<std::size_t, abreast> at;
-        std::array<const Key*, abreast> row;
+    const bool is_shallow = forest.shallow_depth > 0 && forest.shallow_depth <= top_levels;
+    walk_top(count, is_shallow ? forest.shallow_depth : top_levels, step);
+    if (!is_shallow) walk_rest(count, step);
+  }
+
+  /// A few walks at a time, in registers.
+  template <class Step>
+  void walk_top(std::size_t count, std::size_t levels, Step step) {
+    std::fill_n(&places[count], abreast, places[0]);
+    std::fill_n(&rows[count], abreast, rows[0]);
+    for (std::size_t first = 0; first < count; first += abreast) {
+      std::array<const Node*, abreast> at;
 #pragma GCC unroll 16
-        for (std::size_t i = 0; i < abreast; ++i) {
-          at[i] = places[walking[first + i]];
-          row[i] = rows[walking[first + i]];
-        }
+      for (std::size_t i = 0; i < abreast; ++i) at[i] = places[first + i];
 #pragma GCC unroll 1
-        for (std::size_t taken = 0; taken < steps; ++taken) {
+      for (std::size_t level = 0; level < levels; ++level) {
 #pragma GCC unroll 16
-          for (std::size_t i = 0; i < abreast; ++i) at[i] += step(nodes[at[i]], row[i]);
-        }
-#pragma GCC unroll 16
-        for (std::size_t i = 0; i < abreast; ++i) {
-          places[walking[first + i]] = at[i];
-          __builtin_prefetch(nodes + at[i]);
-        }
+        for (std::size_t i = 0; i < abreast; ++i) at[i] += step(*at[i], rows[first + i]);
       }
-      if (one_pass) return;
+#pragma GCC unroll 16
+      for (std::size_t i = 0; i < abreast; ++i) __builtin_prefetch(places[first + i] = at[i]);
+    }
+  }
+
+  /// One step of each walk in turn, so that its next node arrives while the others step.
+  template <class Step>
+  void walk_rest(std::size_t count, Step step) {
+    std::array<std::uint32_t, capacity> walking;
+    std::iota(walking.begin(), walking.begin() + count, 0);
+    while (count > 0) {
       std::size_t kept = 0;
       for (std::size_t i = 0; i < count; ++i) {
         const std::uint32_t walk = walking[kept] = walking[i];
-        kept += nodes[places[walk]].link != 0 ? 1 : 0;
+        const Node node = *places[walk];
+        kept += node.link != 0 ? 1 : 0;
+        __builtin_prefetch(places[walk] += step(node, rows[walk]));
       }
       count = kept;
     }

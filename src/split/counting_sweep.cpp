@@ -20,7 +20,8 @@ bool CountingSweep::suits(const NodeTargets& node, const SweepLimits& limits) {
 }
 
 /// Puts all of `rows` on the left, and returns their weight.
-std::uint32_t CountingSweep::count_classes(const NodeTargets& node, std::span<const KeyedRow> rows) {
+std::uint32_t CountingSweep::count_classes(const NodeTargets& node,
+                                           std::span<const KeyedRow> rows) {
   classes_.resize(node.outputs().front().classes);
   const bool has_all_rows = rows.size() == node.size();
   for (const kernels::ClassRun& run : node.runs()) {

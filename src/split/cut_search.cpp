@@ -77,9 +77,11 @@ KeyCut CutSearch::best_cut_of_keys(std::size_t span, int direction) {
   const Code* column = codes;
   static constexpr kernels::GivenCuts only_cut{.first = {}, .end = {{1}}};
   static constexpr std::array<std::uint32_t, 1> only_column{};
-  const kernels::PanelRows rows{.cells = reinterpret_cast<const std::uint8_t*>(codes), .row_bytes = sizeof(Code), .wanted = 1};
-  const kernels::Cut cut =
-      problem_.only_given_cuts ? best_given_cut(rows, only_column, only_cut) : best_cut({&column, 1});
+  const kernels::PanelRows rows{.cells = reinterpret_cast<const std::uint8_t*>(codes),
+                                .row_bytes = sizeof(Code),
+                                .wanted = 1};
+  const kernels::Cut cut = problem_.only_given_cuts ? best_given_cut(rows, only_column, only_cut)
+                                                    : best_cut({&column, 1});
   return {{.gain = cut.gain, .left_weight = cut.left_weight}, cut.code};
 }
 

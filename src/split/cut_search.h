@@ -40,7 +40,8 @@ class CutSearch {
   kernels::Cut best_cut(kernels::Columns columns) {
     return kernels_.best_cut(problem_, scratch_, columns);
   }
-  void ranges(const kernels::PanelRows& rows, const Code* origins, kernels::PanelRanges& ranges) const {
+  void ranges(const kernels::PanelRows& rows, const Code* origins,
+              kernels::PanelRanges& ranges) const {
     kernels_.ranges(rows, problem_.size, origins, ranges);
   }
   kernels::Cut best_given_cut(const kernels::PanelRows& rows, kernels::PanelColumns columns,

@@ -40,7 +40,10 @@ struct MissingAt {
 class KeyedFinder : public Finder {
  public:
   explicit KeyedFinder(const Training& training)
-      : table_(training.table), recipe_(training.recipe), rulers_(training.rulers), cuts_(training) {}
+      : table_(training.table),
+        recipe_(training.recipe),
+        rulers_(training.rulers),
+        cuts_(training) {}
 
   bool start(NodeTargets& node, const NodeLimits& limits) final;
   Candidate* choose(std::span<Candidate> found) const final;
@@ -56,7 +59,8 @@ class KeyedFinder : public Finder {
   /// A fresh candidate in the place of the best so far, or null if that is no worse. Missing cells
   /// take its heavier side.
   Candidate* offer(std::uint32_t feature, double gain, double left_weight, double penalty = 0) {
-    const double bar = found_->empty() ? -infinity : found_->back().merit + cuts_.limits().tolerance;
+    const double bar =
+        found_->empty() ? -infinity : found_->back().merit + cuts_.limits().tolerance;
     if (!(gain - penalty > bar)) return nullptr;
     found_->clear();
     const Missing heavier = 2 * left_weight > node_->weight() ? Missing::first : Missing::second;

@@ -37,8 +37,10 @@ class MultiwayFinder final : public Finder {
   bool start(NodeTargets& node, const NodeLimits& /*limits*/) override {
     node_ = &node;
     // A row that was shared between branches above this node has a fraction of its weight.
-    whole_weights_ = std::all_of(node.rows().weights, node.rows().weights + node.size(),
-                                 [](double weight) { return static_cast<std::int32_t>(std::min(weight, 0x1p30)) == weight; });
+    whole_weights_ =
+        std::all_of(node.rows().weights, node.rows().weights + node.size(), [](double weight) {
+          return static_cast<std::int32_t>(std::min(weight, 0x1p30)) == weight;
+        });
     return node.weight() >= 2 * recipe_.min_branch_weight - ratio_tolerance;
   }
 
@@ -185,7 +187,7 @@ class MultiwayFinder final : public Finder {
     SweepLimits limits{
         .min_rows = recipe_.min_leaf_rows,
         .tolerance = (by_ratio_ ? ratio_tolerance : gain_tolerance) * node_->weight(),
- .whole_weights = whole_weights_};
+        .whole_weights = whole_weights_};
     if (by_ratio_) {
       const double share = 0.1 * known.weight / classes_;
       const double least = recipe_.min_branch_weight;
@@ -207,8 +209,8 @@ class MultiwayFinder final : public Finder {
     if (by_ratio_) {
       cut.gain -= std::log2(static_cast<double>(cut.allowed_cuts));
       if (cut.gain < ratio_tolerance * node_->weight()) return false;
-      candidate.threshold = grains_[candidate.feature].observed_threshold(candidate.cut,
-                                               ranks_[place_of(rows.known[cut.left_rows])]);
+      candidate.threshold = grains_[candidate.feature].observed_threshold(
+          candidate.cut, ranks_[place_of(rows.known[cut.left_rows])]);
     }
     const double right_weight = std::max(known.weight - cut.left_weight, 0.0);
     rate(rows, known, cut.gain, x_log_x_(cut.left_weight) + x_log_x_(right_weight), candidate);

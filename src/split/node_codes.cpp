@@ -6,7 +6,11 @@
 
 namespace weald {
 
-NodeCodes::NodeCodes(const CodedTable& table) : table_(table), panel_(table.only_panel()), transposes_(panel_.cells != nullptr && kernels_.transpose != nullptr), columns_(table.width()) {
+NodeCodes::NodeCodes(const CodedTable& table)
+    : table_(table),
+      panel_(table.only_panel()),
+      transposes_(panel_.cells != nullptr && kernels_.transpose != nullptr),
+      columns_(table.width()) {
   std::iota(in_order_.begin(), in_order_.end(), 0);
 }
 
@@ -25,7 +29,8 @@ CodeColumns NodeCodes::columns(Features features) {
 
 const Code* NodeCodes::fetch_alone(std::uint32_t feature) {
   lone_feature_ = feature;
-  if (panel_.cells == nullptr || rows_.size() > rows_ahead) return columns({&lone_feature_, 1}).front();
+  if (panel_.cells == nullptr || rows_.size() > rows_ahead)
+    return columns({&lone_feature_, 1}).front();
   // For a small node, setting up a fetch would cost more than the cells.
   fetched_ = {};
   Code* codes = codes_.reserve(rows_ahead + kernels::row_block);

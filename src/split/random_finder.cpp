@@ -59,7 +59,8 @@ class RandomFinder final : public KeyedFinder {
       const std::uint32_t column = cut_columns_[i];
       const Code high = known_highs[column];
       panel.rows.wanted |= std::uint64_t{1} << column;
-      given_.end[column] = rulers_[cut_features_[i]].draw({ranges_.lows[column], high}, *random_) + 1;
+      given_.end[column] =
+          rulers_[cut_features_[i]].draw({ranges_.lows[column], high}, *random_) + 1;
       const bool missing_first = high != ranges_.highs[column] && random_->below(2) == 0;
       given_.first[column] = missing_first ? ranges_.highs[column] : 0;
     }

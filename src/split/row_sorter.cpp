@@ -40,7 +40,8 @@ std::span<KeyedRow> RowSorter::sort(std::span<const std::uint32_t> keys) {
 }
 
 /// Uses `rows` as working space.
-void RowSorter::sort_by_digits(std::span<KeyedRow> rows, kernels::RankRange range, KeyedRow* sorted) {
+void RowSorter::sort_by_digits(std::span<KeyedRow> rows, kernels::RankRange range,
+                               KeyedRow* sorted) {
   const int bits = std::bit_width(range.width() - 1);
   const int widest = std::min<int>(std::bit_width(rows.size()) + 1, most_digit_bits);
   const int passes = (bits + widest - 1) / widest;
@@ -50,7 +51,9 @@ void RowSorter::sort_by_digits(std::span<KeyedRow> rows, kernels::RankRange rang
 
   KeyedRow* out = sorted;
   for (int shift = 0; shift < bits; shift += digit_bits) {
-    const auto digit = [=](KeyedRow row) { return (key_of(row) - range.low) >> shift & (digits - 1); };
+    const auto digit = [=](KeyedRow row) {
+      return (key_of(row) - range.low) >> shift & (digits - 1);
+    };
     std::fill_n(starts, digits, 0);
     for (const KeyedRow row : rows) ++starts[digit(row)];
     std::exclusive_scan(starts, starts + digits, starts, 0U);

@@ -22,7 +22,8 @@ class Ruler {
 
   /// The last code on the left of a random cut. `range` holds two codes or more, none missing.
   Code draw(kernels::CodeRange range, Random& random) const {
-    if (notches_.empty()) return static_cast<Code>(range.low + random.below(range.high - range.low));
+    if (notches_.empty())
+      return static_cast<Code>(range.low + random.below(range.high - range.low));
     const double low = position_of(range.low);
     const double position = low + (position_of(range.high) - low) * random.uniform();
     const std::uint32_t notch = notch_before(position);

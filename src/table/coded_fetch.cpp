@@ -39,13 +39,15 @@ constexpr std::array gatherers = {gather<Cell, 1>, gather<Cell, 2>, gather<Cell,
 
 }  // namespace
 
-void CodedTable::fetch(Features features, RowIds rows, CodeGrid grid, SparseCodes::Scratch& scratch) const {
+void CodedTable::fetch(Features features, RowIds rows, CodeGrid grid,
+                       SparseCodes::Scratch& scratch) const {
   if (!sparse_.empty()) sparse_.fetch(features, rows, grid, scratch);
   if (panels_.empty()) return;
   const bool is_cached = rows.size() <= fetched_rows || rows.size() * row_bytes_ <= cached_bytes;
   for (std::size_t first = 0; first < rows.size(); first += fetched_rows) {
     const RowIds stretch = rows.subspan(first, std::min(fetched_rows, rows.size() - first));
-    const std::uint32_t* later = is_cached ? nullptr : &rows[std::min(first + fetched_rows, rows.size() - stretch.size())];
+    const std::uint32_t* later =
+        is_cached ? nullptr : &rows[std::min(first + fetched_rows, rows.size() - stretch.size())];
     for (std::size_t i = 0, count = 0; i < features.size(); i += count) {
       const DenseColumn& lead = dense_[features[i]];
       std::array<const std::uint8_t*, most_gathered> columns;
@@ -56,7 +58,8 @@ void CodedTable::fetch(Features features, RowIds rows, CodeGrid grid, SparseCode
       }
       if (lead.codes == nullptr) continue;
       const auto& by_count = lead.one_byte ? gatherers<std::uint8_t> : gatherers<Code>;
-      by_count[count - 1](columns.data(), lead.row_bytes, stretch, later, {grid.at(i, first), grid.feature_stride, grid.row_stride});
+      by_count[count - 1](columns.data(), lead.row_bytes, stretch, later,
+                          {grid.at(i, first), grid.feature_stride, grid.row_stride});
       if (row_bytes_ <= cache_line) later = nullptr;
     }
   }

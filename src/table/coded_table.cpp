@@ -80,7 +80,8 @@ CodedTable::CodedTable(const Table& table, RowIds deleted, bool keep_all_values,
   }
 
   has_missing_ = std::any_of(levels_.begin(), levels_.end(), std::mem_fn(&Levels::has_missing));
-  for (const std::uint32_t feature : dense) row_bytes_ += dense_[feature].one_byte ? 1 : sizeof(Code);
+  for (const std::uint32_t feature : dense)
+    row_bytes_ += dense_[feature].one_byte ? 1 : sizeof(Code);
   if (panels_.size() == 1 && sparse.empty()) {
     only_panel_ = {dense_.front().codes, dense_.front().row_bytes, dense_.front().one_byte};
   }
@@ -112,7 +113,8 @@ void CodedTable::code_panel(std::span<const std::uint32_t> features, Buffer<std:
   const bool by_column = width() > most_kept_by_row;
   // A little padding is worth rows that do not straddle cache lines.
   std::size_t row_bytes = features.size() * cell_bytes;
-  if (!by_column && 3 * std::bit_ceil(row_bytes) <= 4 * row_bytes) row_bytes = std::bit_ceil(row_bytes);
+  if (!by_column && 3 * std::bit_ceil(row_bytes) <= 4 * row_bytes)
+    row_bytes = std::bit_ceil(row_bytes);
   std::uint8_t* cells = panel.reserve(rows() * row_bytes + panel_width * sizeof(Code));
   const std::size_t column_stride = by_column ? rows() : 1;
   const std::size_t row_stride = by_column ? 1 : row_bytes / cell_bytes;
@@ -126,7 +128,8 @@ void CodedTable::code_panel(std::span<const std::uint32_t> features, Buffer<std:
       for (std::size_t first = task * rows_per_task; first < end; first += transposed_rows) {
         const std::size_t count = std::min(transposed_rows, end - first);
         for (std::size_t column = 0; column < features.size(); ++column) {
-          copy_codes(columns + column * rows() + first, count, out + column * column_stride + first * row_stride, row_stride);
+          copy_codes(columns + column * rows() + first, count,
+                     out + column * column_stride + first * row_stride, row_stride);
         }
       }
     };

@@ -2,7 +2,8 @@
 //
 // Dense columns are kept in panels of up to 64, row after row, so that a row of a panel is a cache
 // line or two. A deep node, whose rows lie far apart, then pays for each row once, not for each
-// feature. Only a very wide table is kept by column. A coarse column keeps the low bits of its ranks apart, as few nodes need them.
+// feature. Only a very wide table is kept by column. A coarse column keeps the low bits of its
+// ranks apart, as few nodes need them.
 #pragma once
 
 #include <cstddef>
@@ -62,7 +63,7 @@ class CodedTable {
   SparseCodes sparse_;
   std::vector<Buffer<std::uint8_t>> panels_;
   kernels::PanelRows only_panel_;
-  std::size_t row_bytes_ = 0;  ///< Of all dense columns.
+  std::size_t row_bytes_ = 0;                   ///< Of all dense columns.
   std::vector<Buffer<std::uint8_t>> low_bits_;  ///< A byte for each row, and more if need be.
 };
 

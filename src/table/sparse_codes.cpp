@@ -10,7 +10,8 @@ namespace {
 /// Numbers `items` from 1 in `places` for as long as it lives.
 class Numbering {
  public:
-  Numbering(std::span<const std::uint32_t> items, std::size_t limit, std::vector<std::uint32_t>& places)
+  Numbering(std::span<const std::uint32_t> items, std::size_t limit,
+            std::vector<std::uint32_t>& places)
       : items_(items) {
     places.resize(limit);
     places_ = places.data();
@@ -24,7 +25,8 @@ class Numbering {
 
   /// `start` plus `stride` for each item before this one; or `spare` if it is not among them. A
   /// branch on that would be mispredicted.
-  std::size_t cell_of(std::uint32_t item, std::size_t start, std::size_t stride, std::size_t spare) const {
+  std::size_t cell_of(std::uint32_t item, std::size_t start, std::size_t stride,
+                      std::size_t spare) const {
     const std::size_t place = places_[item];
     const std::size_t if_among = std::size_t{0} - (place != 0 ? 1 : 0);
     return spare + ((start + (place - 1) * stride - spare) & if_among);
@@ -47,7 +49,8 @@ SparseCodes::SparseCodes(std::vector<Column> columns, std::size_t rows)
   for (std::uint32_t feature = 0; feature < columns_.size(); ++feature) {
     const Column& column = columns_[feature];
     for (std::size_t i = 0; i < column.rows.size(); ++i) {
-      entries_[--row_starts_[column.rows[i]]] = {feature, static_cast<Code>(column.ranks[i] >> column.shift)};
+      entries_[--row_starts_[column.rows[i]]] = {
+          feature, static_cast<Code>(column.ranks[i] >> column.shift)};
     }
   }
 }
@@ -66,7 +69,8 @@ void SparseCodes::fetch(Features features, RowIds rows, CodeGrid grid, Scratch& 
   for (std::size_t i = 0; i < features.size(); ++i) {
     const Column& column = columns_[features[i]];
     column_entries += column.rows.size();
-    const auto absent = static_cast<Code>(column.ranks.empty() ? 0 : column.ranks.back() >> column.shift);
+    const auto absent =
+        static_cast<Code>(column.ranks.empty() ? 0 : column.ranks.back() >> column.shift);
     for (std::size_t row = 0; absent != 0 && row < rows.size(); ++row) *grid.at(i, row) = absent;
   }
   // Starting on a row costs as much as this many entries, as its length is mispredicted.
@@ -83,12 +87,14 @@ void SparseCodes::fetch_by_column(Features features, RowIds rows, CodeGrid grid,
   for (std::size_t i = 0; i < features.size(); ++i) {
     const Column& column = columns_[features[i]];
     for (std::size_t entry = 0; entry < column.rows.size(); ++entry) {
-      grid.codes[places.cell_of(column.rows[entry], i * grid.feature_stride, grid.row_stride, spare)] = static_cast<Code>(column.ranks[entry] >> column.shift);
+      grid.codes[places.cell_of(column.rows[entry], i * grid.feature_stride, grid.row_stride,
+                                spare)] = static_cast<Code>(column.ranks[entry] >> column.shift);
     }
   }
 }
 
-void SparseCodes::fetch_by_row(Features features, RowIds rows, CodeGrid grid, Scratch& scratch) const {
+void SparseCodes::fetch_by_row(Features features, RowIds rows, CodeGrid grid,
+                               Scratch& scratch) const {
   const std::size_t spare = grid.end(features.size(), rows.size());
   const Numbering places(features, columns_.size(), scratch.feature_places);
   for (std::size_t i = 0; i < rows.size(); ++i) {

@@ -1,4 +1,7 @@
+#include <functional>
+
 #include "grow/audit.h"
+#include "split/ruler.h"
 #include "weald/predict.h"
 #include "weald/store.h"
 
@@ -299,6 +302,53 @@ TEST(ExtraTrees, DrawThresholdsEvenlyOverTheValuesNotTheRanks) {
       ++quarters[std::size_t(threshold / 25)];
     }
     for (const int count : quarters) EXPECT_NEAR(count, 250, 50);
+  }
+}
+
+TEST(ExtraTrees, DrawCutsAsIfAlongTheWholeColumn) {
+  Random random(1);
+  const std::function<double()> columns[] = {
+      [&] { return normal(random); }, [&] { return std::exp(4 * normal(random)); },
+      [&] { return -std::exp(4 * normal(random)); },
+      [&] { return 1.7e9 + std::floor(400 * random.uniform() * random.uniform()); },
+      [&] {
+        return random.below(50) == 0 ? (random.below(2) == 0 ? endless : -endless) : normal(random);
+      }};
+  for (const auto& cell : columns) {
+    const Cells cells = cells_of(5000, [&](auto) { return cell(); });
+    std::vector<std::uint32_t> ranks(cells.size());
+    const Levels levels = Ranker().rank<double>(cells, ranks.data(), true);
+    const Ruler ruler(levels);
+    const auto last = static_cast<Code>(levels.count() - 1);
+    for (int draw = 0; draw < 500; ++draw) {
+      const Code cut = ruler.draw({0, last}, random);
+      ASSERT_LT(cut, last);
+      // Away from the ends, whose values a ruler has only in outline.
+      const kernels::CodeRange range{Code(32), Code(last / 32 * 32 - 32)};
+      const double low = levels.value(range.low), high = levels.value(range.high);
+      const double drawn = low + (high - low) * Random(random).uniform();
+      Code expected = range.low;
+      while (levels.value(expected + 1) <= drawn) ++expected;
+      ASSERT_NEAR(ruler.draw(range, random), expected, levels.count() > 512 ? last / 256.0 : 0);
+    }
+  }
+}
+
+TEST(ExtraTrees, SendMissingValuesToEitherSide) {
+  const Dataset data = with_values(number_table({{0, 1, 2, absent}}), {0, 1, 2, 3});
+  const Model model =
+      train(data, {.algorithm = Algorithm::extra_trees, .trees = 400, .max_depth = 1});
+  const auto sends_first = [](const Tree& tree) { return tree.split(0).missing == Missing::first; };
+  EXPECT_NEAR(std::count_if(model.trees.begin(), model.trees.end(), sends_first), 200, 40);
+}
+
+TEST(AnyTree, FitsATableOfSeveralPanels) {
+  for (const std::size_t width : {70, 1100}) {
+    TableShape shape{.rows = 40, .numbers = std::vector<std::size_t>(width, 5), .missing = 0.02};
+    shape.numbers[3] = 100000;
+    for (const Options& options : binary_growers()) {
+      audit_trees(shape, options, Criterion::gini, Demand::nothing);
+    }
   }
 }
 

@@ -85,13 +85,14 @@ void check_parting(std::size_t size, bool moved, Random& random) {
   EXPECT_EQ(range.high, *present.rbegin());
 
   const auto cut = static_cast<Code>(range.low + random.below(range.high - range.low));
+  const Code also = random.below(2) == 0 ? 0 : range.high;
   std::vector<std::uint64_t> marks(size / 64 + 1, ~std::uint64_t{0});
-  const auto marked = table.mark_up_to(codes.data(), size, cut, marks.data());
+  const auto marked = table.mark_up_to(codes.data(), size, cut, also, marks.data());
   EXPECT_EQ(marked.below, *--present.upper_bound(cut));
   EXPECT_EQ(marked.above, *present.upper_bound(cut));
   std::vector<std::uint32_t> expected[2];  // Those that stay, and those that move.
   for (std::uint32_t row = 0; row < size; ++row)
-    expected[(codes[row] <= cut) == moved].push_back(row);
+    expected[(codes[row] <= cut || codes[row] == also) == moved].push_back(row);
   EXPECT_EQ(marked.count, expected[moved].size());
 
   const auto place = [](std::size_t row) { return row; };
@@ -164,6 +165,86 @@ TEST(SortKernel, SortsAsTheStandardLibraryDoes) {
   });
 }
 
+TEST(SortKernel, SortsAFewKeys) {
+  on_each_instruction_set([] {
+    Random random(6);
+    for (std::size_t size = 1; size <= kernels::few_keys; ++size) {
+      const auto keys = padded(size, std::uint64_t{0},
+                               [&](std::size_t row) { return random.below(9) << 58 | row; });
+      std::vector<std::uint64_t> expected(keys.data(), keys.data() + size), sorted(size);
+      std::sort(expected.begin(), expected.end());
+      kernels::row_kernels().sort_few(keys.data(), size, sorted.data());
+      EXPECT_TRUE(sorted == expected);
+    }
+  });
+}
+
+/// Columns laid side by side, with their rows scattered and only the padding that kernels may read.
+template <class Cell>
+struct TestPanel {
+  TestPanel(kernels::Columns columns, std::size_t size, Random& random)
+      : cells((size - 1) * columns.size() + kernels::panel_width, 0x55),
+        ids(size),
+        order(columns.size()) {
+    std::iota(ids.begin(), ids.end(), 0);
+    random.shuffle(std::span(ids));
+    std::iota(order.begin(), order.end(), 0);
+    for (const std::uint32_t column : order) {
+      for (std::size_t row = 0; row < size; ++row) {
+        cells[ids[row] * columns.size() + column] = static_cast<Cell>(columns[column][row]);
+      }
+    }
+    ids = padded(size, ~0U, [&](std::size_t row) { return ids[row]; });
+    rows = {reinterpret_cast<const std::uint8_t*>(cells.data()), columns.size() * sizeof(Cell),
+            sizeof(Cell) == 1, ids.data(), ~std::uint64_t{0} >> (64 - columns.size())};
+  }
+
+  std::vector<Cell> cells;
+  std::vector<std::uint32_t> ids, order;
+  kernels::PanelRows rows;
+};
+
+template <class Cell>
+void check_panel_reading(std::size_t size, std::size_t width, Random& random) {
+  std::vector<std::vector<Code>> codes(width);
+  std::vector<const Code*> columns;
+  for (auto& column : codes) {
+    for (std::size_t row = 0; row < size; ++row) column.push_back(static_cast<Cell>(random.next()));
+    columns.push_back(column.data());
+  }
+  TestPanel<Cell> panel(columns, size, random);
+  kernels::PanelRanges ranges{};
+  kernels::cut_kernels().ranges(panel.rows, size, nullptr, ranges);
+  for (std::size_t i = 0; i < width; ++i) {
+    EXPECT_EQ(ranges.lows[i], *std::min_element(codes[i].begin(), codes[i].end()));
+    EXPECT_EQ(ranges.highs[i], *std::max_element(codes[i].begin(), codes[i].end()));
+  }
+
+  if (kernels::row_kernels().transpose == nullptr) return;
+  random.shuffle(std::span(panel.order));
+  panel.order.resize(1 + random.below(width));
+  const std::size_t stride = round_up(size, kernels::row_block);
+  const Buffer<Code> out(round_up(panel.order.size(), 4) * stride);
+  kernels::row_kernels().transpose(panel.rows, size, panel.order, out.data(), stride);
+  for (std::size_t i = 0; i < panel.order.size(); ++i) {
+    const std::vector<Code>& expected = codes[panel.order[i]];
+    EXPECT_TRUE(std::equal(expected.begin(), expected.end(), &out[i * stride]))
+        << size << " by " << width;
+  }
+}
+
+TEST(PanelKernels, ReadRowsWhereTheyLie) {
+  on_each_instruction_set([] {
+    Random random(7);
+    for (const std::size_t size : awkward_sizes) {
+      for (const std::size_t width : {1, 9, 32, 33, 64}) {
+        check_panel_reading<std::uint8_t>(size, width, random);
+        check_panel_reading<Code>(size, width, random);
+      }
+    }
+  });
+}
+
 /// A node with some columns of codes, and the gain of any cut from the definitions.
 struct KernelNode {
   KernelNode(Measure measure, bool exact, std::size_t size, Weights kind, Random& random)
@@ -171,6 +252,7 @@ struct KernelNode {
     problem = {.measure = measure,
                .exact = exact,
                .whole_weights = kind <= Weights::whole,
+               .unit_weights = kind == Weights::none,
                .size = size,
                .weights = rows.weights.data(),
                .weight = rows.sums.weight};
@@ -258,8 +340,8 @@ void on_many_nodes(bool exact, const Check& check) {
   Random random(4);
   for (const Measure measure : {Measure::gini, Measure::entropy, Measure::variance}) {
     for (const std::size_t size : awkward_sizes) {
-      for (const Weights kind : {Weights::whole, Weights::fractional}) {
-        const bool counts_classes = measure != Measure::variance && kind == Weights::whole;
+      for (const Weights kind : {Weights::none, Weights::whole, Weights::fractional}) {
+        const bool counts_classes = measure != Measure::variance && kind <= Weights::whole;
         if (exact && size > kernels::small_node && !counts_classes) continue;
         SCOPED_TRACE(testing::Message() << "measure " << int(measure) << ", " << size
                                         << " rows, weights " << int(kind));
@@ -304,17 +386,61 @@ TEST(CutKernels, ReportTheTrueGainAtTheEdgeOfABucket) {
   });
 }
 
-TEST(CutKernels, ChooseAmongGivenCuts) {
+void check_given_cuts(KernelNode& node, Random& random) {
+  node.problem.only_given_cuts = true;
+  kernels::GivenCuts cuts{};
+  double best = -endless;
+  for (std::size_t column = 0, width = 1 + random.below(64); column < width; ++column) {
+    node.add_column(2 + random.below(60000), random);
+    const Code cut = std::min<Code>(node.columns[column][0], 0xFFFE);
+    cuts.end[column] = cut + 1;
+    best = std::max(best, node.gain(column, cut));
+  }
+  const TestPanel<Code> panel(node.columns, node.rows.size, random);
+  node.check(best, [&](const auto& table) {
+    kernels::Cut cut =
+        table.best_given_cut(node.problem, KernelNode::scratch(), panel.rows, panel.order, cuts);
+    cut.code = cuts.end[cut.column] - 1;
+    return cut;
+  });
+}
+
+TEST(CutKernels, ChooseAmongGivenCuts) { on_many_nodes(false, check_given_cuts); }
+
+TEST(CutKernels, CountMoreRowsThanSixteenBitsHold) {
+  Random random(8);
+  KernelNode node(Measure::gini, false, 70000, Weights::none, random);
+  std::fill_n(node.rows.labels.begin(), 69000, 0);
+  std::fill_n(node.rows.labels.begin() + 69000, 1000, 2);
+  node.rows.runs = {{69000, 0, 69000}, {70000, 2, 1000}};
+  node.problem.runs = node.rows.runs;
+  node.problem.only_given_cuts = true;
+  node.problem.min_rows = 1;
+  node.problem.min_weight = 0;
+  const auto codes = padded(70000, Code{0}, [](std::size_t row) { return row >= 68000; });
+  node.columns = {codes.data()};
+  const TestPanel<Code> panel(node.columns, 70000, random);
+  const kernels::GivenCuts cuts{.first = {}, .end = {{1}}};
+  node.check(node.gain(0, 0), [&](const auto& table) {
+    return table.best_given_cut(node.problem, KernelNode::scratch(), panel.rows, panel.order, cuts);
+  });
+}
+
+TEST(CutKernels, FindTheSameCutOfATinyNodeByRowsAsByColumns) {
   on_many_nodes(false, [](KernelNode& node, Random& random) {
-    std::vector<Code> cuts;
-    double best = -endless;
-    for (std::size_t more = 1 + random.below(20); more > 0; --more) {
-      node.add_column(2 + random.below(60000), random);
-      cuts.push_back(node.columns.back()[0]);
-      best = std::max(best, node.gain(cuts.size() - 1, cuts.back()));
-    }
-    node.check(best, [&](const auto& table) {
-      return table.best_given_cut(node.problem, KernelNode::scratch(), node.columns, cuts.data());
+    if (node.rows.size > kernels::tiny_node) return;
+    for (std::size_t more = 1 + random.below(64); more > 0; --more)
+      node.add_column(1 + random.below(20), random);
+    const TestPanel<Code> panel(node.columns, node.rows.size, random);
+    node.check(-endless, [&](const auto& table) {
+      const kernels::Cut expected = search_all(node, table);
+      const kernels::Cut cut =
+          table.best_tiny_cut(node.problem, KernelNode::scratch(), panel.rows, panel.order, 0);
+      EXPECT_EQ(cut.gain, expected.gain);
+      if (cut.gain > -endless) {
+        EXPECT_EQ(std::pair(cut.column, cut.code), std::pair(expected.column, expected.code));
+      }
+      return cut;
     });
   });
 }

@@ -55,6 +55,17 @@ TEST(SameBytes, OnAnyThreadsAndInstructionSet) {
   });
 }
 
+TEST(SameBytes, WhenThreadsShareASmallNodeThatSomeColumnsCannotSplit) {
+  TableShape shape{
+      .rows = 64, .numbers = std::vector<std::size_t>(300, 1), .weights = Weights::uneven};
+  std::fill(shape.numbers.begin() + 150, shape.numbers.end(), 3);
+  const Dataset data = random_dataset(shape, 1);
+  const std::string bytes = to_bytes(train(data, whole_cart(), {.threads = 1}));
+  for (const int threads : {2, 3, 8}) {
+    EXPECT_TRUE(to_bytes(train(data, whole_cart(), {.threads = threads})) == bytes);
+  }
+}
+
 TEST(SameBytes, FromFloatsDoublesAndSparseColumns) {
   on_every_algorithm([](const Options& options, const TableShape& shape) {
     Dataset data = random_dataset(shape, 2);
