@@ -19,6 +19,7 @@ from timing import THREADS, clock, print_table, spell_seconds
 from workloads import WORKLOADS, load
 
 MEBIBYTE = 2**20
+RUNS = 3
 
 
 @contextmanager
@@ -48,11 +49,11 @@ def on_workers(client: Client, array: np.ndarray, partitions: int = 8) -> Any:
 def speed() -> None:
     x, y, x_test, _ = load("dense", WORKLOADS["dense"])
     local = weald.RandomForestClassifier(100, n_jobs=THREADS, random_state=0)
-    alone = min(clock(lambda: local.fit(x, y))[1] for _ in range(2))
+    alone = min(clock(lambda: local.fit(x, y))[1] for _ in range(RUNS))
     with cluster() as client:
         table, labels = on_workers(client, x), on_workers(client, y)
         forest = weald.dask.RandomForestClassifier(100, random_state=0)
-        shared = min(clock(lambda: forest.fit(table, labels))[1] for _ in range(2))
+        shared = min(clock(lambda: forest.fit(table, labels))[1] for _ in range(RUNS))
     assert np.array_equal(forest.predict_proba(x_test[:1000]), local.predict_proba(x_test[:1000]))
     row = ["dense", spell_seconds(alone), spell_seconds(shared), f"{shared / alone:.2f}×"]
     print_table(["100 trees", "local", "two workers", "ratio"], [row])

@@ -24,7 +24,7 @@ LEVEL = {folder: level for level, folders in enumerate(LAYERS) for folder in fol
 
 # A public header belongs to the folder of its own name, unless it is listed here.
 PUBLIC_HEADERS = {
-    "base": ["control", "error"],
+    "base": ["control", "error", "memory"],
     "kernels": ["build_info"],
     "table": ["dataset", "schema"],
     "model": ["options", "tree"],

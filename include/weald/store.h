@@ -17,6 +17,8 @@ Model load(const std::filesystem::path& path, const Control& control = {});
 
 /// The file's bytes, which do not depend on the threads.
 std::string to_bytes(const Model& model, const Control& control = {});
+/// A larger file that is quicker to make, for a model that is only on its way to another process.
+std::string to_bytes_quickly(const Model& model, const Control& control = {});
 Model from_bytes(std::string_view bytes, const Control& control = {});
 
 }  // namespace weald

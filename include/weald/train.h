@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <vector>
 
 #include "weald/control.h"
@@ -12,6 +13,10 @@
 namespace weald {
 
 Model train(const Dataset& data, const Options& options = {}, const Control& control = {});
+/// Hands over the model `trees_each` trees at a time, so that it need never be held whole. `merge`
+/// makes of the parts what `train` gives.
+void train_in_parts(const Dataset& data, const Options& options, std::size_t trees_each,
+                    const std::function<void(Model)>& take, const Control& control = {});
 
 /// Throws the OptionError that `train` would, without the data.
 void check_options(const Options& options, const Schema& schema);

@@ -11,6 +11,8 @@
 #include <span>
 #include <vector>
 
+#include "weald/memory.h"
+
 namespace weald {
 
 using NodeId = std::uint32_t;
@@ -132,7 +134,7 @@ class Tree {
   std::uint32_t add_record(const Summary& summary);
   std::uint64_t add_list(const Split& split);
 
-  std::vector<Node> nodes_;
+  std::vector<Node, PageAllocator<Node>> nodes_;
   std::vector<Record> records_;
   std::vector<Entry> entries_;
   std::vector<std::uint32_t> categories_;

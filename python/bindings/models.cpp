@@ -74,9 +74,8 @@ void bind_predicting(nb::class_<HeldModel>& type) {
   });
 }
 
-Array<std::uint8_t> packed_model(const HeldModel& held, const Runner& run) {
-  auto bytes = std::make_unique<std::string>(
-      run([&](const Control& control) { return to_bytes(held.model(), control); }));
+Array<std::uint8_t> as_array(std::string file) {
+  auto bytes = std::make_unique<std::string>(std::move(file));
   const std::span view(*bytes);
   const nb::capsule owner(bytes.release(),
                           [](void* text) noexcept { delete static_cast<std::string*>(text); });
@@ -87,14 +86,42 @@ Model unpacked_model(const Bytes& bytes, const Control& control) {
   return from_bytes({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, control);
 }
 
+/// Packs trees as they are grown, since a file takes a fifth of their memory.
+std::vector<Array<std::uint8_t>> train_to_files(const Dataset& data, const nb::dict& settings,
+                                                const Metadata& metadata, const Runner& run) {
+  // Enough that threads seldom wait for each other at the end of a part.
+  constexpr std::size_t trees_for_each_thread = 6;
+  const Options options = options_from(settings);
+  std::vector<std::string> files;
+  run([&](const Control& control) {
+    const auto pack = [&](Model part) {
+      part.metadata = metadata;
+      files.push_back(to_bytes_quickly(part, control));
+    };
+    train_in_parts(data, options, trees_for_each_thread * control.threads, pack, control);
+  });
+  std::vector<Array<std::uint8_t>> arrays;
+  arrays.reserve(files.size());
+  for (std::string& file : files) arrays.push_back(as_array(std::move(file)));
+  return arrays;
+}
+
+/// The parts of one ensemble, which come in any order.
+struct Assembly {
+  std::vector<Model> parts;
+};
+
 void bind_storing(nb::module_& module, nb::class_<HeldModel>& type) {
-  type.def("to_bytes", packed_model)
-      .def("save",
+  type.def("save",
            [](const HeldModel& held, const std::filesystem::path& path, const Runner& run) {
              run([&](const Control& control) { save(held.model(), path, control); });
            })
       .def("__getstate__",
-           [](const HeldModel& held) { return packed_model(held, Runner(0, nb::none())); })
+           [](const HeldModel& held) {
+             const Runner run(0, nb::none());
+             return as_array(
+                 run([&](const Control& control) { return to_bytes(held.model(), control); }));
+           })
       .def("__setstate__",
            [](HeldModel& held, const Bytes& bytes) {
              const Runner run(0, nb::none());
@@ -155,15 +182,22 @@ void bind_growing(nb::module_& module) {
         return HeldModel(merge(std::move(models)));
       },
       nb::call_guard<nb::gil_scoped_release>());
+  module.def("train_to_files", train_to_files);
   // Unlike `merge`, this never holds a tree twice.
-  module.def("merge_bytes", [](const std::vector<Bytes>& parts, const Runner& run) {
-    return HeldModel(run([&](const Control& control) {
-      std::vector<Model> models;
-      models.reserve(parts.size());
-      for (const Bytes& part : parts) models.push_back(unpacked_model(part, control));
-      return merge(std::move(models));
-    }));
-  });
+  nb::class_<Assembly>(module, "Assembly")
+      .def(nb::init<>())
+      .def("add",
+           [](Assembly& assembly, const std::vector<Bytes>& files, const Runner& run) {
+             run([&](const Control& control) {
+               for (const Bytes& file : files)
+                 assembly.parts.push_back(unpacked_model(file, control));
+             });
+           })
+      .def("merge", [](Assembly& assembly) {
+        std::ranges::sort(assembly.parts, {},
+                          [](const Model& part) { return part.options.first_tree; });
+        return HeldModel(merge(std::move(assembly.parts)));
+      });
 }
 
 }  // namespace

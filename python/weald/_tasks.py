@@ -142,13 +142,13 @@ def grow(
     layout: Layout,
     order: Order,
     record: np.dtype[Any] | None = None,
-) -> AnyArray:
-    """The model file of some of the trees. A worker runs one at a time, on all its threads."""
+) -> list[AnyArray]:
+    """Model files with some of the trees. A worker runs one task at a time, on all its threads."""
     worker = distributed.get_worker()
     run = _core.Runner(order.threads or worker.state.nthreads, _StopWhenCancelled(worker))
     with _training_locks.setdefault(worker.address, threading.Lock()):
         data = _labelled(_concatenate(rows) if record is None else _gather(rows, record), layout)
-        return _core.train(data.dataset, order.settings, order.metadata, run).to_bytes(run)
+        return _core.train_to_files(data.dataset, order.settings, order.metadata, run)
 
 
 def out_of_bag(

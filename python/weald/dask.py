@@ -24,7 +24,6 @@ except ImportError as error:
 import numpy as np
 
 from weald import _core, _ensembles, _tasks
-from weald._columns import AnyArray
 from weald._docs import documented
 from weald._estimator import Classifier, parameters
 from weald._labels import Targets, label_metadata
@@ -239,20 +238,20 @@ class ClusterForest(_ensembles.Ensemble):
 
     def _collect(self, client: Any, futures: list[Any]) -> _core.Model:
         """Takes each task's trees off the cluster as soon as they are grown, and merges them."""
-        place_of = {future.key: place for place, future in enumerate(futures)}
-        files: dict[int, AnyArray] = {}
+        waiting, assembly = set(futures), _core.Assembly()
         bar = ProgressBar("training") if self.verbose else None
         try:
             for future in distributed.as_completed(futures):
-                files[place_of[future.key]] = future.result()
+                assembly.add(future.result(), _core.Runner())
+                waiting.remove(future)
                 future.release()
                 if bar:
-                    bar.update("training", len(files) / len(futures))
+                    bar.update("training", 1 - len(waiting) / len(futures))
         finally:
-            client.cancel([future for future in futures if place_of[future.key] not in files])
+            client.cancel(list(waiting))
             if bar:
-                bar.close(len(files) == len(futures))
-        return _core.merge_bytes([files[place] for place in sorted(files)], _core.Runner())
+                bar.close(not waiting)
+        return assembly.merge()
 
     def _on_workers(self) -> Any:
         """The model as a future. It is sent on first use, and again only if all copies are lost."""

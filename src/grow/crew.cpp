@@ -12,7 +12,7 @@ constexpr std::size_t least_rows_shared = 1024;
 
 }  // namespace
 
-Crew::Crew(const Training& training, Team& team) : team_(team) {
+Crew::Crew(const Training& training, Team& team) : team_(team), weights_(team.size()) {
   for (std::size_t worker = 0; worker < team.size(); ++worker) {
     searchers_.push_back(&growers_.emplace_back(training, team).searcher());
   }

@@ -15,6 +15,9 @@ class Crew {
  public:
   Crew(const Training& training, Team& team);
 
+  /// Room for row weights that the calling worker keeps from tree to tree.
+  std::vector<double>& own_weights() { return weights_[team_.worker()]; }
+
   /// Grows a tree on the calling worker alone. Each row has a weight; 0 leaves it out.
   Tree grow_alone(std::span<const double> weights, std::uint64_t seed);
   /// Grows a tree on every worker that is free: they share the features of each large node, and
@@ -25,6 +28,7 @@ class Crew {
   Team& team_;
   std::deque<Grower> growers_;
   std::vector<Searcher*> searchers_;
+  std::vector<std::vector<double>> weights_;
 };
 
 }  // namespace weald

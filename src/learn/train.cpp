@@ -8,37 +8,29 @@
 #include "learn/recipes.h"
 #include "model/sampler.h"
 #include "prune/prune.h"
+#include "weald/error.h"
 #include "weald/predict.h"
 
 namespace weald {
 namespace {
 
-std::vector<Tree> grow_trees(const Dataset& data, const Schema& schema, const Targets& targets,
-                             const Plan& plan, const Sampler& sampler, Team& team) {
-  const bool needs_values = plan.recipe.choice != Recipe::Choice::binary;
-  const CodedTable table(data.features, sampler.deleted_rows(), needs_values, team);
-  const auto rulers = plan.recipe.random_cuts ? rulers_of(table) : std::vector<Ruler>();
-  const Training training{table, targets, plan.recipe, rulers};
-  Crew crew(training, team);
-
+/// Grows `trees`, the first of which is the plan's tree `first`.
+void grow_trees(const Dataset& data, const Schema& schema, const Plan& plan, const Sampler& sampler,
+                Crew& crew, Team& team, std::size_t first, std::span<Tree> trees) {
   const bool ensemble = is_ensemble(plan.options.algorithm);
-  const int grown_each =
-      plan.options.prune == Pruning::cv ? 1 + plan.options.prune_folds.value_or(10) : 1;
-  team.begin_stage("training", static_cast<double>(plan.trees) * grown_each);
-  std::vector<Tree> trees(plan.trees);
-  std::vector<std::vector<double>> weights(team.size());
-  team.for_each(trees.size(), [&](std::size_t index, std::size_t worker) {
-    const std::uint64_t seed = derive_seed(plan.options.seed, plan.options.first_tree + index);
-    sampler.draw(seed, weights[worker]);
+  team.for_each(trees.size(), [&](std::size_t index, std::size_t) {
+    const std::uint64_t seed =
+        derive_seed(plan.options.seed, plan.options.first_tree + first + index);
+    std::vector<double>& weights = crew.own_weights();
+    sampler.draw(seed, weights);
     const GrowTree grow = [&](std::span<const double> row_weights) {
       return ensemble ? crew.grow_alone(row_weights, derive_seed(seed, 1))
                       : crew.grow_together(row_weights, derive_seed(seed, 1));
     };
-    const PruneJob job{data, schema, plan.options, weights[worker], derive_seed(seed, 2)};
+    const PruneJob job{data, schema, plan.options, weights, derive_seed(seed, 2)};
     trees[index] = plan.prunes ? grow_and_prune(job, grow, team) : grow(job.weights);
     trees[index].seed = seed;
   });
-  return trees;
 }
 
 KeptTargets keep_targets(const Model& model, const Dataset& data, const Sampler& sampler,
@@ -73,19 +65,44 @@ KeptTargets keep_targets(const Model& model, const Dataset& data, const Sampler&
 
 }  // namespace
 
-Model train(const Dataset& data, const Options& options, const Control& control) {
+void train_in_parts(const Dataset& data, const Options& options, std::size_t trees_each,
+                    const std::function<void(Model)>& take, const Control& control) {
+  if (trees_each == 0) throw OptionError("trees_each", "must be at least 1");
   check_shape(data);
-  Model model{.schema = schema_of(data), .options = options, .training_rows = data.rows()};
-  check_sampling(options, model.schema);
+  Model blank{.schema = schema_of(data), .options = options, .training_rows = data.rows()};
+  check_sampling(options, blank.schema);
   const Targets targets(data.targets, options.criterion.value_or(Criterion::gini));
   const Sampler sampler(data, options);
-  const Plan plan = make_plan(options, model.schema, data.rows() - sampler.deleted_rows().size());
-  model.criterion = plan.recipe.criterion;
-  model.fingerprint = fingerprint_of(data);
+  const Plan plan = make_plan(options, blank.schema, data.rows() - sampler.deleted_rows().size());
+  blank.criterion = plan.recipe.criterion;
+  blank.fingerprint = fingerprint_of(data);
+
   Team team(control);
-  model.trees = grow_trees(data, model.schema, targets, plan, sampler, team);
-  if (options.keep_targets) model.kept = keep_targets(model, data, sampler, control);
-  return model;
+  const bool needs_values = plan.recipe.choice != Recipe::Choice::binary;
+  const CodedTable table(data.features, sampler.deleted_rows(), needs_values, team);
+  const auto rulers = plan.recipe.random_cuts ? rulers_of(table) : std::vector<Ruler>();
+  const Training training{table, targets, plan.recipe, rulers};
+  Crew crew(training, team);
+
+  const int grown_each =
+      plan.options.prune == Pruning::cv ? 1 + plan.options.prune_folds.value_or(10) : 1;
+  team.begin_stage("training", static_cast<double>(plan.trees) * grown_each);
+  for (std::size_t first = 0, count = 0; first < plan.trees; first += count) {
+    count = std::min(trees_each, plan.trees - first);
+    Model part = blank;
+    part.trees.resize(count);
+    grow_trees(data, part.schema, plan, sampler, crew, team, first, part.trees);
+    part.options.first_tree += static_cast<int>(first);
+    if (count < plan.trees) part.options.trees = static_cast<int>(count);
+    if (options.keep_targets) part.kept = keep_targets(part, data, sampler, control);
+    take(std::move(part));
+  }
+}
+
+Model train(const Dataset& data, const Options& options, const Control& control) {
+  Model whole;
+  train_in_parts(data, options, SIZE_MAX, [&](Model part) { whole = std::move(part); }, control);
+  return whole;
 }
 
 std::vector<double> tree_weights(const Model& model, std::size_t tree, const Dataset& data) {

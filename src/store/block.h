@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "store/arrays.h"
@@ -37,16 +38,18 @@ inline constexpr int saw_missing_shift = 5;
 template <class T>
 struct Stream {
   std::vector<T> items;
-  std::size_t taken = 0;
+  T* next = nullptr;  ///< When reading.
 
   void put(T item) { items.push_back(item); }
-  std::size_t left() const { return items.size() - taken; }
-  std::span<const T> take(std::size_t count) {
+  std::size_t left() const { return items.data() + items.size() - next; }
+  std::span<T> take(std::size_t count) {
     require(count <= left(), "a tree is incomplete");
-    taken += count;
-    return {items.data() + taken - count, count};
+    return {std::exchange(next, next + count), count};
   }
-  T take() { return take(1).front(); }
+  T take() {
+    require(next != items.data() + items.size(), "a tree is incomplete");
+    return *next++;
+  }
 };
 
 struct Streams {

@@ -21,10 +21,9 @@ inline Split BlockReader::take_split(std::uint8_t tag) {
   if (split.kind == SplitKind::threshold) {
     split.threshold = take_number(cut_series);
   } else if (split.kind == SplitKind::subset) {
-    Stream<std::uint32_t>& gaps = streams_.categories;
-    std::uint32_t* const sums = gaps.items.data() + gaps.taken;
-    split.categories = gaps.take(streams_.lengths.take());
-    std::partial_sum(split.categories.begin(), split.categories.end(), sums);
+    const std::span gaps = streams_.categories.take(streams_.lengths.take());
+    std::partial_sum(gaps.begin(), gaps.end(), gaps.begin());
+    split.categories = gaps;
   } else {
     split.branches = streams_.lengths.take();
     values_.clear();
@@ -94,7 +93,7 @@ void BlockReader::read(std::string_view bytes, TreeRange trees) {
   ByteReader in(bytes);
   streams_.for_each([&](auto& stream) {
     unpacker_.take(in, stream.items);
-    stream.taken = 0;
+    stream.next = stream.items.data();
   });
   for (std::size_t index = trees.first; index < trees.end; ++index) {
     take_tree(model_->trees[index]);

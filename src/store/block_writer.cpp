@@ -54,7 +54,17 @@ void BlockWriter::put_summary(const Summary& summary) {
   }
 }
 
-void BlockWriter::put_tree(const Tree& tree) {
+// Flattened, so that splits and summaries stay in registers.
+[[gnu::flatten]] void BlockWriter::put_tree(const Tree& tree) {
+  // A pass in the order of memory brings the tree into the cache far quicker than the walk would.
+  std::size_t splits = 0;
+  for (NodeId id = 0; id < tree.size(); ++id) splits += tree.is_leaf(id) ? 0 : 1;
+  const auto make_room = [](auto& stream, std::size_t more) {
+    stream.items.reserve(std::bit_ceil(stream.items.size() + more));
+  };
+  make_room(streams_.literals[cut_series], splits);
+  make_room(streams_.literals[weight_series], tree.size() - splits);
+  make_room(streams_.literals[row_series], tree.size() - splits);
   std::uint32_t nodes = 0;
   for (waiting_.assign(1, 0); !waiting_.empty(); ++nodes) {
     const NodeId id = waiting_.back();
@@ -102,11 +112,15 @@ std::string BlockWriter::write(TreeRange trees, const BySeries<NumberMap>& codes
   put_trees(trees);
   for (std::size_t series = 0; series < series_count; ++series) {
     std::vector<std::uint64_t>& literals = streams_.literals[series].items;
+    std::vector<std::uint32_t>& written = streams_.codes[series].items;
+    written.assign(literals.size(), 0);
+    if (codes[series].empty()) continue;
     std::size_t unpooled = 0;
-    for (const std::uint64_t number : literals) {
-      const std::uint32_t code = codes[series][number];
-      streams_.codes[series].put(code);
-      if (code == 0) literals[unpooled++] = number;
+    for (std::size_t i = 0; i < literals.size(); ++i) {
+      if (i + rows_ahead < literals.size()) codes[series].prefetch(literals[i + rows_ahead]);
+      written[i] = codes[series][literals[i]];
+      literals[unpooled] = literals[i];
+      unpooled += written[i] == 0 ? 1 : 0;
     }
     literals.resize(unpooled);
   }

@@ -16,14 +16,17 @@ void NumberMap::add(std::uint64_t number, std::uint32_t amount) {
   cell = {number, cell.value + amount};
   if (2 * size_ <= cells_.size()) return;
   ++bits_;
-  for (const Cell& old : std::exchange(cells_, std::vector<Cell>(2 * cells_.size()))) {
+  for (const Cell& old : std::exchange(cells_, Cells(2 * cells_.size()))) {
     if (old.value != 0) cells_[place_of(old.number)] = old;
   }
 }
 
 std::vector<std::uint64_t> recurring_numbers(std::span<const std::uint64_t> numbers) {
   NumberMap counts;
-  for (const std::uint64_t number : numbers) counts.add(number, 1);
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    if (i + rows_ahead < numbers.size()) counts.prefetch(numbers[i + rows_ahead]);
+    counts.add(numbers[i], 1);
+  }
   std::vector<NumberMap::Cell> recurring;
   for (const NumberMap::Cell& cell : counts.cells()) {
     if (cell.value > 1) recurring.push_back(cell);

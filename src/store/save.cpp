@@ -18,6 +18,7 @@ constexpr std::size_t block_nodes = 16'000;
 // the pools. Small trees are cheap to look through, though.
 constexpr std::size_t pooled_trees = 8;
 constexpr std::size_t pooled_nodes = 200'000;
+constexpr std::size_t longest_count = 10;  // In bytes.
 
 /// The shortest run from `first` with so many trees and nodes, or all that remain.
 TreeRange run_of(const Model& model, std::size_t first, std::size_t trees, std::size_t nodes) {
@@ -58,6 +59,9 @@ std::uint64_t put_blocks(std::string& file, const Model& model, const Pools& poo
     team.advance(1);
   });
 
+  std::size_t size = file.size();
+  for (const std::string& block : blocks) size += block.size() + 2 * longest_count;
+  file.reserve(size + 2 * longest_count);
   put_count(file, blocks.size());
   for (std::size_t index = 0; index < blocks.size(); ++index) {
     put_count(file, runs[index].end - runs[index].first);
@@ -68,7 +72,7 @@ std::uint64_t put_blocks(std::string& file, const Model& model, const Pools& poo
   return items;
 }
 
-std::string write_model(const Model& model, Team& team) {
+std::string write_model(const Model& model, bool with_pools, Team& team) {
   check_description(model);
   require(!model.trees.empty(), "it has no trees");
   require(model.kept.samples.size() == (model.kept.targets.empty() ? 0 : model.trees.size()),
@@ -82,7 +86,7 @@ std::string write_model(const Model& model, Team& team) {
   std::transform(model.kept.targets.begin(), model.kept.targets.end(), targets.begin(),
                  [](double target) { return std::bit_cast<std::uint64_t>(target); });
   packer.put(file, targets);
-  const Pools pools = choose_pools(model, team);
+  const Pools pools = with_pools ? choose_pools(model, team) : Pools();
   for (const auto& pool : pools) packer.put(file, pool);
 
   const std::uint64_t items = packer.items_packed() + put_blocks(file, model, pools, team);
@@ -91,18 +95,26 @@ std::string write_model(const Model& model, Team& team) {
   return file;
 }
 
+std::string pack(const Model& model, bool with_pools, const Control& control) {
+  Team team(control);
+  try {
+    return write_model(model, with_pools, team);
+  } catch (const Flaw& flaw) {
+    throw ModelError(std::string("the model cannot be saved: ") + flaw.what());
+  }
+}
+
 }  // namespace
 }  // namespace weald::store
 
 namespace weald {
 
 std::string to_bytes(const Model& model, const Control& control) {
-  Team team(control);
-  try {
-    return store::write_model(model, team);
-  } catch (const store::Flaw& flaw) {
-    throw ModelError(std::string("the model cannot be saved: ") + flaw.what());
-  }
+  return store::pack(model, true, control);
+}
+
+std::string to_bytes_quickly(const Model& model, const Control& control) {
+  return store::pack(model, false, control);
 }
 
 void save(const Model& model, const std::filesystem::path& path, const Control& control) {

@@ -47,6 +47,17 @@ TEST(Merge, PartsOfOneFitGiveItsBytes) {
   EXPECT_THROW(extract_tree(whole, 7), ModelError);
 }
 
+TEST(Merge, PartsHandedOverDuringAFitGiveItsBytes) {
+  const Dataset data = merge_table(1);
+  const Options options{.trees = 7, .seed = 5, .first_tree = 2, .keep_targets = true};
+  std::vector<Model> parts;
+  const auto keep = [&](const Model& part) { parts.push_back(from_bytes(to_bytes_quickly(part))); };
+  train_in_parts(data, options, 3, keep);
+  ASSERT_EQ(parts.size(), 3U);
+  EXPECT_EQ(to_bytes(merge(parts)), to_bytes(train(data, options)));
+  EXPECT_THROW(train_in_parts(data, options, 0, keep), OptionError);
+}
+
 TEST(Merge, PartsOfDifferentTablesAverageAndKeepTheirOwnTargets) {
   const Dataset one = merge_table(1), other = merge_table(2, 40);
   const Options options{.trees = 2, .keep_targets = true};
