@@ -71,6 +71,8 @@ class Column {
   static Column categories(Field field, std::vector<std::int32_t> codes);
   /// A categorical column with sorted categories. An empty string is a missing cell.
   static Column text(std::string name, std::span<const std::string> cells);
+  /// Views dense columns of one field and precision, one after another.
+  static Column stack(std::vector<Column> pieces);
 
   const Field& field() const { return *field_; }
   const std::string& name() const { return field_->name; }
@@ -96,6 +98,7 @@ class Column {
 
  private:
   using Cells = std::variant<const float*, const double*, const std::int32_t*>;
+  struct Pieces;
   Column(Field field, Cells cells, std::size_t rows, std::ptrdiff_t stride, Owner owner);
 
   std::shared_ptr<const Field> field_;
@@ -105,6 +108,7 @@ class Column {
   Owner owner_;
   bool sparse_ = false;
   std::span<const std::int32_t> indices_;
+  std::shared_ptr<const Pieces> pieces_;
 };
 
 /// Columns of one length.

@@ -145,6 +145,7 @@ void bind_columns(nb::module_& module) {
                     return Column::categories(std::move(field),
                                               {codes.data(), codes.data() + codes.size()});
                   })
+      .def_static("stack", &Column::stack)
       .def_prop_ro("field", &Column::field, nb::rv_policy::copy)
       .def_prop_ro("fits_float", &Column::fits_float)
       .def_prop_ro("is_blank", is_blank)

@@ -107,7 +107,7 @@ class Planner:
         ranks = rows * schema.width * _RANK_BYTES_PER_CELL
         spare = min(
             worker.budget
-            # Putting pieces together takes a copy, and each thread may be unpacking a sample.
+            # The rows as read and as encoded; and each thread may be unpacking a sample.
             - table * (2 + 3 * worker.threads if shuffled else 2)
             - ranks
             - rows * worker.threads * _SCRATCH_BYTES_PER_ROW

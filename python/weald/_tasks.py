@@ -9,6 +9,7 @@ import distributed
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from tornado.ioloop import PeriodicCallback
 
 from weald import _core
 from weald._columns import AnyArray, is_pandas
@@ -53,10 +54,6 @@ def encode(X: Any, y: Any, sample_weight: Any, layout: Layout, partition: int) -
             cells[:, index] = column.to_numpy()
     weight_column = np.empty((rows, 0)) if weights is None else weights[:, np.newaxis]
     return [cells, np.column_stack(targets.cells), weight_column]
-
-
-def _concatenate(parts: Sequence[Rows]) -> Rows:
-    return [np.concatenate(arrays) for arrays in zip(*parts, strict=True)]
 
 
 def record_type(layout: Layout, weighted: bool) -> np.dtype[Any]:
@@ -105,13 +102,21 @@ def _gather(frame: pd.DataFrame, record: np.dtype[Any]) -> Rows:
     return [records["cells"], records["targets"], records["weights"]]
 
 
-def _labelled(rows: Rows, layout: Layout) -> Labelled:
-    cells, outputs, weights = (np.require(array, requirements="A") for array in rows)
+def _column(field: _core.Field, pieces: list[AnyArray]) -> _core.Column:
+    if not field.is_categorical:
+        return _core.Column.stack([_core.Column.view(field, piece) for piece in pieces])
+    return _core.Column.categories(
+        field, np.nan_to_num(np.concatenate(pieces), nan=-1).astype("i4")
+    )
+
+
+def _labelled(parts: Sequence[Rows], layout: Layout) -> Labelled:
+    """Columns of numbers stay in their partitions."""
+    cells = [np.require(part[0], requirements="A") for part in parts]
+    outputs, weights = (np.concatenate([part[index] for part in parts]) for index in (1, 2))
     columns = [
-        _core.Column.categories(field, np.nan_to_num(column, nan=-1).astype(np.int32))
-        if field.is_categorical
-        else _core.Column.view(field, column)
-        for field, column in zip(layout.schema.features, cells.T, strict=True)
+        _column(field, [piece[:, index] for piece in cells])
+        for index, field in enumerate(layout.schema.features)
     ]
     output_type = np.float64 if layout.classes is None else np.int32
     targets = Targets(
@@ -121,6 +126,20 @@ def _labelled(rows: Rows, layout: Layout) -> Labelled:
     )
     table = _core.Table(columns, layout.schema.named)
     return Labelled(table, targets, np.ascontiguousarray(weights[:, 0]) if weights.size else None)
+
+
+class ReturnArrowMemory(distributed.WorkerPlugin):
+    """Arrow keeps what a shuffle frees until it is next used. A worker that has paused for lack of
+    memory never uses it, and would wait for ever."""
+
+    _interval_ms = 100
+
+    def setup(self, worker: Any) -> None:
+        self._timer = PeriodicCallback(pa.default_memory_pool().release_unused, self._interval_ms)
+        self._timer.start()
+
+    def teardown(self, worker: Any) -> None:
+        self._timer.stop()
 
 
 class _StopWhenCancelled:
@@ -147,14 +166,14 @@ def grow(
     worker = distributed.get_worker()
     run = _core.Runner(order.threads or worker.state.nthreads, _StopWhenCancelled(worker))
     with _training_locks.setdefault(worker.address, threading.Lock()):
-        data = _labelled(_concatenate(rows) if record is None else _gather(rows, record), layout)
+        data = _labelled(rows if record is None else [_gather(rows, record)], layout)
         return _core.train_to_files(data.dataset, order.settings, order.metadata, run)
 
 
 def out_of_bag(
     parts: Sequence[Rows], layout: Layout, model: _core.Model
 ) -> tuple[AnyArray, Targets]:
-    data = _labelled(_concatenate(parts), layout)
+    data = _labelled(parts, layout)
     run = _core.Runner(distributed.get_worker().state.nthreads)
     return model.out_of_bag(data.dataset, run), data.targets
 

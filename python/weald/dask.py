@@ -10,7 +10,12 @@ Input that is not a Dask collection is handled in this process, as by `weald`'s 
 
 import logging
 import sys
+import uuid
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate, cycle
 from typing import Any, Self
 
@@ -19,6 +24,8 @@ try:
     import dask.array
     import dask.dataframe
     import distributed
+    from dask.delayed import Delayed
+    from dask.task_spec import Task, TaskRef
 except ImportError as error:
     raise ImportError("weald.dask needs Dask: pip install 'weald[dask]'") from error
 import numpy as np
@@ -56,6 +63,16 @@ def _workers(client: Any) -> list[Worker]:
         Worker(address, about["nthreads"], about["memory_limit"] or distributed.system.MEMORY_LIMIT)
         for address, about in sorted(client.scheduler_info(n_workers=-1)["workers"].items())
     ]
+
+
+@contextmanager
+def _plugin(client: Any, plugin: distributed.WorkerPlugin) -> Iterator[None]:
+    name = f"weald-{uuid.uuid4()}"  # Fits may overlap.
+    client.register_plugin(plugin, name=name)
+    try:
+        yield
+    finally:
+        client.unregister_worker_plugin(name)
 
 
 def _whole_rows(collection: Any) -> Any:
@@ -112,6 +129,23 @@ def _grow_on_replicas(
     ]
 
 
+def _fused(samples: list[Any], works: list[Any]) -> list[Any]:
+    """Each work in one task with the steps that read its sample from the shuffle. Left apart,
+    samples pile up in memory and travel between workers."""
+    graph = dict(samples[0].dask)
+    readers = Counter(key for node in graph.values() for key in getattr(node, "dependencies", ()))
+    keys = [f"grow-{uuid.uuid4()}" for _ in works]
+    for key, sample, work in zip(keys, samples, works, strict=True):
+        steps = [Task(key, work, TaskRef(sample.key))]
+        while len(steps[0].dependencies) == 1:
+            (source,) = steps[0].dependencies
+            if readers[source] > 1 or type(graph.get(source)) is not Task:
+                break
+            steps.insert(0, graph.pop(source))
+        graph[key] = Task.fuse(*steps, key=key)
+    return [Delayed(key, graph) for key in keys]
+
+
 def _grow_on_samples(
     client: Any,
     parts: dict[int, Any],
@@ -122,13 +156,13 @@ def _grow_on_samples(
     """Shuffles the rows of the encoded partitions into a sample for each order."""
     count, seed = len(orders), orders[0].settings["seed"]
     first_rows = [0, *accumulate(layout.partition_rows)]
-    deal, grow, shared = dask.delayed(_tasks.deal), dask.delayed(_tasks.grow), _opaque(layout)
+    deal = dask.delayed(_tasks.deal)
     dealt = [deal(part, record, first_rows[number], count, seed) for number, part in parts.items()]
     meta = _tasks.frame_of(np.empty(0, record), np.empty(0, np.int64))
     frame = dask.dataframe.from_delayed(dealt, meta=meta, verify_meta=False)
     samples = frame.set_index(_tasks.SAMPLE, divisions=list(range(count + 1))).to_delayed()
-    paired = zip(samples, orders, strict=True)
-    return client.compute([grow(rows, shared, _opaque(order), record) for rows, order in paired])
+    works = [partial(_tasks.grow, layout=layout, order=order, record=record) for order in orders]
+    return client.compute(_fused(samples, works))
 
 
 @parameters
@@ -165,12 +199,14 @@ class ClusterForest(_ensembles.Ensemble):
         orders = self._orders(plan, layout, settings)
         if plan.strategy == "replicate":
             table = client.compute(list(parts.values()))
-            futures = _grow_on_replicas(client, table, layout, orders, workers)
+            model = self._collect(client, _grow_on_replicas(client, table, layout, orders, workers))
         else:
             record = _tasks.record_type(layout, weighted=sample_weight is not None)
-            futures = _grow_on_samples(client, parts, layout, orders, record)
+            with _plugin(client, _tasks.ReturnArrowMemory()):
+                model = self._collect(
+                    client, _grow_on_samples(client, parts, layout, orders, record)
+                )
 
-        model = self._collect(client, futures)
         model = _core.merge([self._model, model]) if grown else model
         unseen = None
         if self.oob_score:

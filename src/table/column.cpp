@@ -75,6 +75,11 @@ Column numbers_as_categories(const std::string& name, std::vector<double> cells)
 
 }  // namespace
 
+struct Column::Pieces {
+  std::vector<Column> columns;
+  std::vector<std::size_t> ends;
+};
+
 Column::Column(Field field, Cells cells, std::size_t rows, std::ptrdiff_t stride, Owner owner)
     : field_(std::make_shared<const Field>(std::move(field))),
       cells_(cells),
@@ -139,6 +144,23 @@ Column Column::text(std::string name, std::span<const std::string> cells) {
   return tidy_categories(field, codes);
 }
 
+Column Column::stack(std::vector<Column> pieces) {
+  if (pieces.empty()) throw DataError("there are no columns to stack");
+  Column whole = pieces.front();
+  std::vector<std::size_t> ends;
+  whole.rows_ = 0;
+  for (const Column& piece : pieces) {
+    if (piece.sparse_ || piece.field() != whole.field() ||
+        piece.cells_.index() != whole.cells_.index()) {
+      throw DataError(fmt::format(
+          "the pieces of column '{}' must be dense, and of one field and precision", whole.name()));
+    }
+    ends.push_back(whole.rows_ += piece.size());
+  }
+  whole.pieces_ = std::make_shared<const Pieces>(Pieces{std::move(pieces), std::move(ends)});
+  return whole;
+}
+
 double Column::operator[](std::size_t row) const {
   double cell = 0;
   read(row, 1, &cell);
@@ -147,6 +169,17 @@ double Column::operator[](std::size_t row) const {
 
 template <class T>
 void Column::read(std::size_t first, std::size_t count, T* out, std::size_t stride) const {
+  if (pieces_) {
+    const auto& [columns, ends] = *pieces_;
+    for (std::size_t i = std::ranges::upper_bound(ends, first) - ends.begin(); count > 0; ++i) {
+      const std::size_t some = std::min(count, ends[i] - first);
+      columns[i].read(first + columns[i].size() - ends[i], some, out, stride);
+      first += some;
+      count -= some;
+      out += some * stride;
+    }
+    return;
+  }
   const auto read_dense = [=, step = stride_](const auto* cells) {
     for (std::size_t i = 0; i < count; ++i) {
       out[i * stride] = as_cell<T>(cells[static_cast<std::ptrdiff_t>(first + i) * step]);
@@ -193,7 +226,11 @@ Column Column::take(std::span<const std::size_t> rows) const {
     const auto taken = std::make_shared<Taken>();
     if (!sparse_) taken->cells.reserve(rows.size());
     for (std::size_t i = 0; i < rows.size(); ++i) {
-      if (!sparse_) {
+      if (pieces_) {
+        const double cell = (*this)[rows[i]];
+        taken->cells.push_back(
+            static_cast<Stored>(std::is_integral_v<Stored> && std::isnan(cell) ? -1 : cell));
+      } else if (!sparse_) {
         taken->cells.push_back(cells[static_cast<std::ptrdiff_t>(rows[i]) * stride_]);
       } else if (const double cell = (*this)[rows[i]]; cell != 0) {
         taken->cells.push_back(static_cast<Stored>(cell));
@@ -206,6 +243,7 @@ Column Column::take(std::span<const std::size_t> rows) const {
     column.rows_ = rows.size();
     column.stride_ = 1;
     column.owner_ = taken;
+    column.pieces_.reset();
     return column;
   };
   return std::visit(take_from, cells_);

@@ -1,7 +1,10 @@
 """weald.dask on a real cluster of two processes."""
 
+import contextlib
 import os
+import re
 import signal
+from pathlib import Path
 
 import dask
 import dask.array as da
@@ -18,13 +21,23 @@ from weald._plan import Planner, Worker
 from weald._survey import agree, survey
 
 
-@pytest.fixture(scope="module")
-def client():
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "memory_limit": "2GiB"}
+@contextlib.contextmanager
+def two_workers(memory_limit):
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "memory_limit": memory_limit,
+    }
     with (
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
         distributed.Client(cluster) as client,
     ):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def client():
+    with two_workers("2GiB") as client:
         yield client
 
 
@@ -63,6 +76,28 @@ def file_of(tmp_path):
         return (tmp_path / "model").read_bytes()
 
     return read
+
+
+def test_a_table_three_times_a_workers_memory_never_makes_it_pause():
+    limit, columns = 600 * 2**20, 100
+    shape = 3 * limit // (8 * columns) + 1, columns
+    table = da.random.default_rng(0).random(shape, chunks=(20_000, columns))
+    labels = table[:, 0] > 0.5
+    with two_workers(limit) as client:
+        workers = set(client.nthreads())
+        forest = weald.dask.RandomForestClassifier(64, max_depth=6, max_features=20, random_state=0)
+        with pytest.warns(UserWarning, match="does not fit a worker"):
+            forest.fit(table, labels)
+        assert forest.score(table, labels) > 0.99
+        assert set(client.nthreads()) == workers
+        for status in client.run(lambda: Path("/proc/self/status").read_text()).values():
+            assert int(re.search(r"VmHWM:\s+(\d+)", status)[1]) * 1024 < 0.8 * limit
+
+
+@pytest.mark.parametrize("partitions", [1, 3])
+def test_one_sample_is_the_whole_table(client, partitions):
+    forest = weald.dask.ExtraTreesClassifier(1, strategy="sample").fit(*split(TABLE, partitions))
+    assert (forest.plan_.rows_per_task, forest.score(X, Y)) == (len(TABLE), 1)
 
 
 def test_a_parquet_table_that_fits_gives_the_bytes_of_a_local_fit(client, tmp_path, file_of):

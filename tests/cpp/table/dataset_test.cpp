@@ -75,6 +75,21 @@ std::string matched(std::vector<Column> columns) {
   return shown(match_features(colour_schema(), Table(std::move(columns))));
 }
 
+TEST(Column, StacksPiecesWithoutCopyingThem) {
+  const auto piece = [](std::vector<double> cells) {
+    return Column::numbers("x", std::move(cells));
+  };
+  const Column whole =
+      Column::stack({piece({}), piece({0, 1}), piece({}), piece({2}), piece({3, 4})});
+  EXPECT_EQ(whole.to_vector(), (std::vector<double>{0, 1, 2, 3, 4}));
+  std::vector<float> middle(3);
+  whole.read(1, 3, middle.data());
+  EXPECT_EQ(middle, (std::vector<float>{1, 2, 3}));
+  EXPECT_EQ(whole.take(std::vector<std::size_t>{4, 2, 0}).to_vector(),
+            (std::vector<double>{4, 2, 0}));
+  EXPECT_THROW(Column::stack({piece({0}), Column::numbers("y", {1})}), DataError);
+}
+
 TEST(MatchFeatures, TakesTextLiterallyAndReportsTheUnseen) {
   std::vector<UnseenCategories> unseen;
   const Table table(
