@@ -78,6 +78,7 @@ class Estimator(Contender):
             tries = 1.0 if case.regression else "sqrt"
             self.settings |= {"n_estimators": case.trees, "max_features": tries}
             self.settings["n_jobs"] = case.threads
+        self.settings |= case.parameters
 
     def fit(self) -> Any:
         return self.estimator(**self.settings).fit(self.x, self.data.y, self.data.weights)

@@ -46,6 +46,13 @@ def with_holes() -> Table:
     return x, y
 
 
+def counts() -> Table:
+    from sklearn.datasets import make_friedman1
+
+    x, rate = make_friedman1(25_000, 12, random_state=1)
+    return x, np.random.default_rng(1).poisson(rate)
+
+
 SHAPES = {
     "150-rows": Workload(lambda: blobs(188, 6), False, 100),
     "10m-rows": Workload(lambda: blobs(12_500_000, 8), False, 4),
@@ -58,5 +65,6 @@ SHAPES = {
     "levels-5-classes": Workload(lambda: many_levels(5), False, 50),
     "levels-regression": Workload(lambda: many_levels(None), True, 20),
     "missing": Workload(with_holes, False, 50),
+    "counts": Workload(counts, True, 10),
     "plain": Workload(lambda: blobs(62_500, 20), False, 50),
 }

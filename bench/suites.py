@@ -36,6 +36,8 @@ class Case:
     weighted: bool = False
     categorical: tuple[int, ...] = ()  # Columns whose numbers are category codes.
     batches: tuple[int, ...] = ()  # Rows to predict at once, besides the test set.
+    parameters: dict[str, Any] = field(default_factory=dict)  # More of scikit-learn's.
+    outputs: int = 1  # Regression: the target, and noisy copies of it that are not scored.
     weald_environment: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -56,6 +58,9 @@ class Case:
     def load(self) -> Data:
         x, y, x_test, y_test = load(self.table, TABLES[self.table])
         weights = np.random.default_rng(0).uniform(0.1, 2, len(y)) if self.weighted else None
+        if self.outputs > 1:
+            noise = np.random.default_rng(0).normal(size=(len(y), self.outputs - 1))
+            y = np.column_stack([y, y[:, None] + noise])
         return Data(self._lay_out(x), y, weights, self._lay_out(x_test), y_test)
 
     def _lay_out(self, x: np.ndarray) -> Any:
@@ -106,6 +111,21 @@ CATEGORY_CASES = {
     "missing": Case("missing"),
 }
 
+COUNTS = Case("counts")
+OPTION_CASES = {
+    "leaves-of-20": replace(PLAIN, parameters={"min_samples_leaf": 20}),
+    "64-leaves": replace(PLAIN, parameters={"max_leaf_nodes": 64}),
+    "balanced": replace(PLAIN, parameters={"class_weight": "balanced_subsample"}),
+    "out-of-bag": replace(PLAIN, parameters={"oob_score": True}),
+    "pruned": replace(PLAIN, parameters={"ccp_alpha": 1e-4}),
+    "tenth-of-rows": replace(PLAIN, parameters={"max_samples": 0.1}),
+    "third-of-features": replace(COUNTS, parameters={"max_features": 1 / 3}),
+    "poisson": replace(COUNTS, parameters={"criterion": "poisson"}),
+    "absolute-error": replace(COUNTS, parameters={"criterion": "absolute_error"}),
+    "monotonic": replace(COUNTS, parameters={"monotonic_cst": [0, 0, 0, 1, 1] + [0] * 7}),
+    "three-outputs": replace(COUNTS, outputs=3),
+}
+
 SUITES = {
     "forest": Suite(on_workloads(), FORESTS),
     "tree": Suite(on_workloads(learner="cart"), ("sklearn", "rpart")),
@@ -114,6 +134,7 @@ SUITES = {
     "entropy": Suite(on_workloads(regression=False, entropy=True), ("ydf", "sklearn")),
     "categories": Suite(CATEGORY_CASES, ("ranger", "ydf", "sklearn")),
     "shapes": Suite(SHAPE_CASES, FORESTS),
+    "options": Suite(OPTION_CASES, ("onedal", "sklearn")),
     "predict": Suite(
         on_workloads(batches=(1, 100, 1_000_000)), ("onedal", "sklearn", "ydf", "onnx", "tl2cgen")
     ),

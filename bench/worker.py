@@ -28,7 +28,7 @@ def report(**figures: Any) -> None:
 
 
 def report_score(case: Case, data: Data, predicted: Any) -> None:
-    errors = np.asarray(predicted).astype(float).ravel() - data.y_test
+    errors = np.asarray(predicted).astype(float).reshape(-1, case.outputs)[:, 0] - data.y_test
     score = np.sqrt(np.mean(errors**2)) if case.regression else np.mean(errors == 0)
     report(score=float(score), test_rows=len(errors))
 

@@ -13,7 +13,7 @@ import sys
 import uuid
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate, cycle
@@ -24,6 +24,7 @@ try:
     import dask.array
     import dask.dataframe
     import distributed
+    from dask.core import get_dependencies
     from dask.delayed import Delayed
     from dask.task_spec import Task, TaskRef
 except ImportError as error:
@@ -72,7 +73,8 @@ def _plugin(client: Any, plugin: distributed.WorkerPlugin) -> Iterator[None]:
     try:
         yield
     finally:
-        client.unregister_worker_plugin(name)
+        with suppress(OSError):  # If the cluster is gone, the fit has said so.
+            client.unregister_worker_plugin(name)
 
 
 def _whole_rows(collection: Any) -> Any:
@@ -133,7 +135,7 @@ def _fused(samples: list[Any], works: list[Any]) -> list[Any]:
     """Each work in one task with the steps that read its sample from the shuffle. Left apart,
     samples pile up in memory and travel between workers."""
     graph = dict(samples[0].dask)
-    readers = Counter(key for node in graph.values() for key in getattr(node, "dependencies", ()))
+    readers = Counter(source for key in graph for source in get_dependencies(graph, key))
     keys = [f"grow-{uuid.uuid4()}" for _ in works]
     for key, sample, work in zip(keys, samples, works, strict=True):
         steps = [Task(key, work, TaskRef(sample.key))]

@@ -32,7 +32,7 @@ Split Divider::divide(NodeId id, const NodeRows& rows, const Candidate& candidat
   const auto cut = static_cast<Code>(candidate.cut);
   if (candidate.is_drawn) {
     owed_.add(id, split.feature, cut, cut + 1, true);
-    split.threshold = 0;
+    split.threshold = 0;  // Until it is settled. NaN would ask for the middle.
   }
   std::uint64_t* marks = marks_.reserve(rows.size / 64 + 1);
   if (split.kind == SplitKind::threshold && !candidate.cuts_ranks) {

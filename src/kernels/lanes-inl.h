@@ -65,6 +65,7 @@ HWY_INLINE hn::Vec<D> add_if(D d, hn::Mask<D> chosen, hn::Vec<D> sums, hn::TFrom
 #if HWY_TARGET <= HWY_AVX3
   // Highway has no masked addition. Given an intrinsic or a blend, GCC keeps two copies of the sums
   // in a loop, and spills them.
+  static_assert(std::is_same_v<hn::TFromD<D>, double> || std::is_integral_v<hn::TFromD<D>>);
   const auto terms = hn::Set(d, term);
   if constexpr (std::is_same_v<hn::TFromD<D>, double>) {
     asm("vaddpd %2, %0, %0%{%1%}" : "+v"(sums.raw) : "Yk"(chosen.raw), "v"(terms.raw));

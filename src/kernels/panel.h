@@ -25,7 +25,7 @@ struct PanelRows {
   std::size_t row_bytes = 0;
   bool one_byte = false;               ///< For each code.
   const std::uint32_t* ids = nullptr;  ///< Null if the panel holds just the node's rows, in order.
-  std::uint64_t wanted = 0;            ///< A bit for each column. Results for others are arbitrary.
+  std::uint64_t wanted = 0;  ///< A bit for each column. No result for another may be read.
 
   const std::uint8_t* at(std::size_t row) const {
     return cells + (ids != nullptr ? ids[row] : row) * row_bytes;

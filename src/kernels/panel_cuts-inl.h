@@ -145,18 +145,21 @@ Cut search_given_cuts(const CutProblem& problem, const CutScratch& scratch, cons
   constexpr std::size_t lanes = hn::MaxLanes(Tag<float>());
   constexpr std::size_t most = hn::MaxLanes(Tag<Code>()) / lanes;
   ColumnScores found;
+  const auto score = [&](std::size_t column, auto count) HWY_ATTR {
+    if (measure != Measure::variance && problem.counts_rows()) {
+      count_given_cuts<measure, count()>(problem, scratch, rows, cuts, column, found);
+    } else {
+      score_given_cuts<measure, count()>(problem, scratch, rows, cuts, column, found);
+    }
+  };
   for (std::size_t column = 0; column < panel_width; column += lanes) {
-    const auto score = [&](auto count) HWY_ATTR {
-      if (measure != Measure::variance && problem.counts_rows()) {
-        count_given_cuts<measure, count()>(problem, scratch, rows, cuts, column, found);
-      } else {
-        score_given_cuts<measure, count()>(problem, scratch, rows, cuts, column, found);
-      }
-      column += (count() - 1) * lanes;
-    };
     if (!wants_any(rows, column, lanes)) continue;
-    wants_any(rows, column + lanes, lanes) ? score(std::integral_constant<std::size_t, most>())
-                                           : score(std::integral_constant<std::size_t, 1>());
+    if (most > 1 && wants_any(rows, column + lanes, lanes)) {
+      score(column, std::integral_constant<std::size_t, most>());
+      column += lanes;
+    } else {
+      score(column, std::integral_constant<std::size_t, 1>());
+    }
   }
   return found.best_of(problem, scratch, columns);
 }

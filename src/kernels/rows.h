@@ -1,8 +1,8 @@
 // Kernels over the rows of one node: summing them, marking one side of a cut, and parting them.
 //
-// *Marks* are one bit for each row, in 64-bit
-// words. Every array may be read up to the next multiple of `row_block` rows and one block beyond.
-// Results are the same on every instruction set, down to the order of floating-point sums.
+// *Marks* are one bit for each row, in 64-bit words. Every array may be read up to the next
+// multiple of `row_block` rows and one block beyond. Results are the same on every instruction set,
+// down to the order of floating-point sums.
 #pragma once
 
 #include <cstddef>

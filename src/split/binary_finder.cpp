@@ -59,8 +59,6 @@ class BinaryFinder final : public KeyedFinder {
     for (std::uint32_t feature = 0; feature < table_.width(); ++feature) {
       const Levels& levels = table_.levels(feature);
       const bool is_numeric = !levels.is_categorical();
-      missing_codes_[feature] = is_numeric ? levels.missing_code() : 0xFFFF;
-      least_spans_[feature] = levels.is_coarse() ? narrow_span : 0;
       needs_ranges_ |= is_numeric && (levels.is_coarse() || levels.has_missing());
       if (is_numeric) continue;
       categorical_ |= std::uint64_t{1} << feature;
@@ -78,12 +76,13 @@ class BinaryFinder final : public KeyedFinder {
     const auto [rows, columns] = codes.panel(features);
     if (needs_ranges_) {
       cuts_.ranges(rows, nullptr, ranges_);
-      Code needs_keys = 0;
-      for (std::size_t i = 0; i < table_.width(); ++i) {
-        needs_keys |= static_cast<Code>(ranges_.highs[i] == missing_codes_[i]) |
-                      static_cast<Code>(Code(ranges_.highs[i] - ranges_.lows[i]) < least_spans_[i]);
-      }
-      if (needs_keys != 0) return false;
+      const auto needs_keys = [&](std::uint32_t feature) {
+        const Levels& levels = table_.levels(feature);
+        const Code low = ranges_.lows[feature], high = ranges_.highs[feature];
+        return !levels.is_categorical() &&
+               (high == levels.missing_code() || is_narrow(levels, high - low + 1));
+      };
+      if (std::any_of(features.begin(), features.end(), needs_keys)) return false;
     }
     const kernels::PanelCut cut = cuts_.best_tiny_cut(rows, columns, categorical_);
     Candidate* candidate = offer(features[cut.column], cut.gain, cut.left_weight);
@@ -94,13 +93,13 @@ class BinaryFinder final : public KeyedFinder {
   }
 
   /// Whether a coarse column must be searched on its full ranks.
-  bool codes_hide_cuts(const Code* codes) const {
+  bool codes_hide_cuts(const Levels& levels, const Code* codes) const {
     if (recipe_.exact) {
       return node_->size() > kernels::small_node || row_kernels_.has_ties(codes, node_->size());
     }
-    if (std::abs(codes[0] - codes[node_->size() - 1]) >= narrow_span) return false;
+    if (!is_narrow(levels, std::abs(codes[0] - codes[node_->size() - 1]) + 1)) return false;
     const auto [low, high] = range_of(codes);
-    return high - low < narrow_span;
+    return is_narrow(levels, high - low + 1);
   }
 
   void add_plain(const Code* codes, const Plain& plain) {
@@ -112,7 +111,7 @@ class BinaryFinder final : public KeyedFinder {
     const Levels& levels = table_.levels(feature);
     const std::size_t span = cuts_.kernel_span();
     if (span == 0 || levels.is_categorical()) return false;
-    if (levels.is_coarse() && codes_hide_cuts(codes)) return false;
+    if (levels.is_coarse() && codes_hide_cuts(levels, codes)) return false;
     if (levels.has_missing() || levels.missing_code() > span) {
       const auto [low, high] = range_of(codes);
       if (high == levels.missing_code())
@@ -132,7 +131,7 @@ class BinaryFinder final : public KeyedFinder {
         row_kernels_.place_missing(codes, node_->size(), low, levels.missing_code(), last, first);
     const MissingAt after{Missing::second, known};
     if (after.span() > cuts_.kernel_span()) return false;
-    if (levels.is_coarse() && known.width() <= narrow_span) return false;
+    if (is_narrow(levels, known.width())) return false;
     add_plain(last, {feature, after});
     if (known.width() > 1) add_plain(first, {feature, MissingAt{Missing::first, known}});
     return true;
@@ -162,7 +161,6 @@ class BinaryFinder final : public KeyedFinder {
   std::size_t most_tiny_rows_ = 0;
   std::uint64_t categorical_ = 0;
   bool needs_ranges_ = false;
-  kernels::ByColumn<Code> missing_codes_{}, least_spans_{};
   kernels::PanelRanges ranges_{};
 };
 

@@ -53,7 +53,7 @@ void KeyedFinder::search_keyed(std::uint32_t feature, const Code* codes) {
   kernels::RankRange known =
       has_missing ? row_kernels_.rank_range(cells.data(), cells.size(), levels.missing_code())
                   : kernels::RankRange{low, high + 1U};
-  const bool by_rank = levels.is_coarse() && (recipe_.exact || known.width() <= narrow_span);
+  const bool by_rank = recipe_.exact ? levels.is_coarse() : is_narrow(levels, known.width());
   if (by_rank) {
     table_.fetch_ranks(feature, node_->rows().ids(), codes, cells.data());
     known = row_kernels_.rank_range(cells.data(), cells.size(), levels.missing_rank());

@@ -49,8 +49,10 @@ class KeyedFinder : public Finder {
   Candidate* choose(std::span<Candidate> found) const final;
 
  protected:
-  /// A coarse column that spans no more codes than this in a node is searched on its full ranks.
-  static constexpr int narrow_span = 8;
+  /// Whether a coarse column spans so few codes in a node that even an ensemble needs its ranks.
+  static bool is_narrow(const Levels& levels, std::int64_t codes) {
+    return levels.is_coarse() && codes <= 8;
+  }
   /// By luck alone, so many categories split about as well as a column of numbers does.
   static constexpr std::size_t free_categories = 8;
 

@@ -43,8 +43,7 @@ class RandomFinder final : public KeyedFinder {
       const std::uint32_t column = panel.columns[i];
       const int span = known_highs[column] - ranges_.lows[column];
       const bool parts_only_missing = span == 0 && known_highs[column] != ranges_.highs[column];
-      if (levels.is_categorical() || parts_only_missing ||
-          (levels.is_coarse() && span < narrow_span)) {
+      if (levels.is_categorical() || parts_only_missing || is_narrow(levels, span + 1)) {
         keyed_.push_back(features[i]);
         continue;
       }

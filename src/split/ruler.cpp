@@ -8,7 +8,7 @@ namespace weald {
 namespace {
 
 constexpr std::uint32_t most_notches = 512;
-// Infinities, and values whose differences would overflow, are put here.
+// Infinities, and values whose differences would overflow, are put here, and drawn among by rank.
 constexpr double farthest = 1e300;
 
 bool is_evenly_spaced(const Levels& levels) {

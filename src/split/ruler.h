@@ -22,10 +22,10 @@ class Ruler {
 
   /// The last code on the left of a random cut. `range` holds two codes or more, none missing.
   Code draw(kernels::CodeRange range, Random& random) const {
-    if (notches_.empty())
-      return static_cast<Code>(range.low + random.below(range.high - range.low));
-    const double low = position_of(range.low);
-    const double position = low + (position_of(range.high) - low) * random.uniform();
+    const double low = notches_.empty() ? 0 : position_of(range.low);
+    const double width = notches_.empty() ? 0 : position_of(range.high) - low;
+    if (!(width > 0)) return static_cast<Code>(range.low + random.below(range.high - range.low));
+    const double position = low + width * random.uniform();
     const std::uint32_t notch = notch_before(position);
     const double* ends = &notches_[notch];
     const double code = (notch + (position - ends[0]) / (ends[1] - ends[0])) * step_;

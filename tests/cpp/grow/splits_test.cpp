@@ -334,6 +334,13 @@ TEST(ExtraTrees, DrawCutsAsIfAlongTheWholeColumn) {
   }
 }
 
+TEST(ExtraTrees, StayShallowOnHugeValues) {
+  const Cells cells = cells_of(500, [](std::size_t row) { return 1e301 * double(1 + row * row); });
+  const Dataset data = with_values(number_table({cells}), cells_of(500, std::identity()));
+  EXPECT_LT(shape_of(train(data, {.algorithm = Algorithm::extra_trees, .trees = 1}).trees[0]).depth,
+            50U);
+}
+
 TEST(ExtraTrees, SendMissingValuesToEitherSide) {
   const Dataset data = with_values(number_table({{0, 1, 2, absent}}), {0, 1, 2, 3});
   const Model model =

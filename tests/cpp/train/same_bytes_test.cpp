@@ -55,6 +55,19 @@ TEST(SameBytes, OnAnyThreadsAndInstructionSet) {
   });
 }
 
+TEST(SameBytes, WhenAColumnWithMissingCellsIsSometimesNotDrawn) {
+  Dataset data = random_dataset(
+      {.rows = 200, .numbers = std::vector<std::size_t>(29, 50), .categories = {4, 4, 4}}, 1);
+  std::vector<Column> columns = data.features.columns();
+  columns.push_back(Column::numbers(
+      "holes", cells_of(200, [](std::size_t row) { return row % 9 == 0 ? absent : double(row); })));
+  data.features = Table(columns);
+  const Options options{.trees = 4, .max_features = 0.6};
+  const std::string bytes = to_bytes(train(data, options, {.threads = 1}));
+  on_each_instruction_set(
+      [&] { EXPECT_TRUE(to_bytes(train(data, options, {.threads = 3})) == bytes); });
+}
+
 TEST(SameBytes, WhenThreadsShareASmallNodeThatSomeColumnsCannotSplit) {
   TableShape shape{
       .rows = 64, .numbers = std::vector<std::size_t>(300, 1), .weights = Weights::uneven};
