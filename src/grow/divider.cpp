@@ -121,7 +121,7 @@ void Divider::part_in_two(const NodeRows& rows, std::uint32_t marked) {
   children_.resize(2);
   NodeRows& smaller = children_[first_is_smaller ? 0 : 1];
   NodeRows& larger = children_[first_is_smaller ? 1 : 0];
-  smaller = pool_.allocate(moved, rows.unit_weights ? rows.weights : nullptr);
+  smaller = pool_.allocate(moved, rows.weights);
   kernels_.move_rows(marks_.data(), first_is_smaller, rows.size, rows, smaller);
   larger = rows;
   larger.size -= moved;
@@ -146,14 +146,14 @@ void Divider::part_among_many(const NodeRows& rows, std::size_t count) {
   for (std::uint32_t branch = 0; branch < count; ++branch) {
     NodeRows& child = children_[branch];
     if (child.size == 0) continue;
-    child = pool_.allocate(child.size + shared_rows);
+    child = pool_.allocate(child.size + shared_rows, rows.weights);
     child.size = 0;
     occupied.push_back(branch);
   }
 
   const auto append = [&](std::size_t place, NodeRows& child, double share) {
     const std::size_t end = child.size++;
-    child.weights[end] = rows.weights[place] * share;
+    child.weights.reals[end] = rows.weights[place] * share;
     child.rows[end] = rows.ids()[place];
     child.labels[end] = rows.labels[place];
   };

@@ -44,32 +44,32 @@ Grower::Grower(const Training& training, Team& team)
 }
 
 std::pair<Bud, TreeTotals> Grower::plant(std::span<const double> weights) {
-  const auto is_kept = [](double weight) { return weight > 0; };
-  const auto is_in_or_out = [](double weight) { return weight == 0 || weight == 1; };
-  // Multiway splits write weights, as they may share a row out.
-  const bool unit_weights = recipe_.choice == Recipe::Choice::binary &&
-                            std::all_of(weights.begin(), weights.end(), is_in_or_out);
-  if (unit_weights) ones_.resize(weights.size() + 2 * kernels::row_block, 1);
-  // The loop writes one place past the last row that it keeps.
-  NodeRows rows = pool_.allocate(std::count_if(weights.begin(), weights.end(), is_kept) + 1,
-                                 unit_weights ? ones_.data() : nullptr);
-  rows.size = 0;
+  const kernels::WeightSurvey survey = kernels::row_kernels().survey_weights(weights);
+  const bool is_whole = survey.whole_total < 1 << 30;
+  const TreeTotals totals{survey.rows,
+                          is_whole ? static_cast<double>(survey.whole_total)
+                                   : std::accumulate(weights.begin(), weights.end(), 0.0),
+                          is_whole};
+  kernels::RowWeights like;
+  // Multiway splits may share a row out, in fractions.
+  if (recipe_.choice == Recipe::Choice::binary && is_whole && survey.heaviest <= UINT16_MAX) {
+    const bool are_ones = survey.heaviest == 1;
+    ones_.resize((are_ones ? weights.size() : 0) + 2 * kernels::row_block, 1);
+    like = {.counts = ones_.data(), .are_ones = are_ones};
+  }
+  const NodeRows rows = pool_.allocate(totals.rows, like);
+  std::uint32_t* next = rows.rows;
   for (const std::uint32_t row : training_.targets.order) {
-    rows.rows[rows.size] = row;
-    rows.size += is_kept(weights[row]) ? 1 : 0;
+    *next = row;
+    next += weights[row] > 0 ? 1 : 0;
   }
   const Targets::Output& output = training_.targets.outputs.front();
-  TreeTotals totals{rows.size, 0, true};
   for (std::size_t place = 0; place < rows.size; ++place) {
-    const std::uint32_t row = rows.ids()[place];
-    const double weight = weights[row];
-    if (!unit_weights) rows.weights[place] = weight;
-    totals.weight += weight;
-    totals.whole_weights &= static_cast<std::int32_t>(std::min(weight, 0x1p30)) == weight;
+    const std::uint32_t row = rows.rows[place];
+    rows.weights.set(place, weights[row]);
     if (rows.labels != nullptr) rows.labels[place] = output.labels[row];
     if (rows.targets != nullptr) rows.targets[place] = output.values[row];
   }
-  totals.whole_weights &= totals.weight < 0x1p30;
   return {{rows}, totals};
 }
 
@@ -192,7 +192,7 @@ void Grower::split_off_row(Bud bud, const LoneRow& lone) {
   }
   rows.rows[lone.place] = rows.rows[2];
   rows.targets[lone.place] = rows.targets[2];
-  if (!rows.unit_weights) rows.weights[lone.place] = rows.weights[2];
+  rows.weights.set(lone.place, rows.weights[2]);
   ++bud.depth;
   buds_.push_back(bud);
 }

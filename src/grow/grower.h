@@ -72,7 +72,7 @@ class Grower {
   bool stores_split_summaries_;
   std::size_t most_rows_with_lone_one_ = 0;
 
-  std::vector<double> ones_;
+  std::vector<std::uint16_t> ones_;
   TreeTotals totals_;
   Tree tree_;
   std::vector<Bud> buds_;

@@ -29,7 +29,7 @@ inline std::optional<std::size_t> best_lone_place(const NodeRows& rows) {
                                                : rows.targets[0] != rows.targets[1];
     return differ ? std::optional<std::size_t>(0) : std::nullopt;
   }
-  const double* w = rows.weights;
+  const std::array w{rows.weights[0], rows.weights[1], rows.weights[2]};
   std::array<double, 3> gains;
   for (std::size_t i = 0; i < 3; ++i) {
     const std::size_t j = (i + 1) % 3, k = (i + 2) % 3;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "kernels/instruction_set.h"
 #include "kernels/targets.h"
@@ -11,6 +12,7 @@
 #include <hwy/foreach_target.h>
 
 #include "kernels/bucket_cuts-inl.h"
+#include "kernels/light_cuts-inl.h"
 #include "kernels/panel_cuts-inl.h"
 #include "kernels/small_cuts-inl.h"
 #include "kernels/subset_cuts-inl.h"
@@ -20,6 +22,7 @@ namespace weald::kernels::HWY_NAMESPACE {
 namespace {
 
 using Doubles = Tag<double>;
+using Fixed = Tag<std::int32_t>;
 
 HWY_INLINE bool uses_buckets(const CutProblem& problem) {
   return problem.size > small_node && !problem.only_given_cuts;
@@ -28,7 +31,7 @@ HWY_INLINE bool uses_buckets(const CutProblem& problem) {
 HWY_INLINE hn::Vec<Doubles> moments_at(const CutProblem& problem, std::size_t row) {
   const Doubles d;
   const auto offsets = hn::Sub(hn::LoadU(d, problem.targets + row), hn::Set(d, problem.mean));
-  return hn::Mul(hn::Mul(offsets, hn::LoadU(d, problem.weights + row)), hn::Set(d, problem.scale));
+  return hn::Mul(hn::Mul(offsets, load_weights(problem.weights, row)), hn::Set(d, problem.scale));
 }
 
 /// Totals are added in row order, like the sums left of a cut, so that nothing is left over.
@@ -49,7 +52,7 @@ void prepare_real(const CutProblem& problem, Addends<double>& addends) {
   double* weights = addends.weights.reserve(small_node);
   double* moments = addends.moments.reserve(small_node);
   for (std::size_t row = 0; row < problem.size; row += hn::Lanes(d)) {
-    hn::Store(hn::LoadU(d, problem.weights + row), d, weights + row);
+    hn::Store(load_weights(problem.weights, row), d, weights + row);
     if (problem.targets != nullptr) hn::Store(moments_at(problem, row), d, moments + row);
   }
   if (problem.targets == nullptr) return total_classes(problem, addends);
@@ -58,45 +61,64 @@ void prepare_real(const CutProblem& problem, Addends<double>& addends) {
   totals[1] = std::accumulate(moments, moments + problem.size, 0.0);
 }
 
-void prepare_fixed(const CutProblem& problem, CutScratch& scratch) {
+/// Rounds the values that `at(row)` gives for a vector of doubles, to fill a vector of integers.
+template <class At>
+HWY_INLINE hn::Vec<Fixed> to_fixed(std::size_t row, const At& at) {
+  const hn::Rebind<std::int32_t, Doubles> half;
+  const auto rounded = [&](std::size_t first)
+                           HWY_ATTR { return hn::DemoteTo(half, hn::Round(at(first))); };
+#if HWY_TARGET == HWY_SCALAR
+  return rounded(row);
+#else
+  return hn::Combine(Fixed(), rounded(row + hn::Lanes(half)), rounded(row));
+#endif
+}
+
+HWY_INLINE hn::Vec<Fixed> fixed_weights(const CutProblem& problem, double scale, std::size_t row) {
   const Doubles d;
-  const hn::Rebind<std::int32_t, Doubles> fixed;
+  if (problem.weights.counts != nullptr) return widen(Fixed(), problem.weights.counts + row);
+  return to_fixed(row, [&](std::size_t first) HWY_ATTR {
+    const auto scaled = hn::Mul(hn::LoadU(d, problem.weights.reals + first), hn::Set(d, scale));
+    return hn::Max(scaled, hn::Set(d, 1));
+  });
+}
+
+void prepare_fixed(const CutProblem& given, CutScratch& scratch) {
+  const Fixed d;
+  const CutProblem problem = given;
   const std::size_t size = problem.size;
   const std::size_t room = round_up(size, row_block) + row_block;
-  const auto scale = hn::Set(d, scratch.weight_scale);
-  // Lanes past the last row hold anything, and are zeroed before they are converted.
-  const auto to_fixed = [&](hn::Vec<Doubles> values, std::size_t row) HWY_ATTR {
-    return hn::DemoteTo(fixed, hn::Round(hn::IfThenElseZero(live_lanes(d, size - row), values)));
-  };
-  const auto weights_at = [&](std::size_t row) HWY_ATTR {
-    const auto scaled = hn::Mul(hn::LoadU(d, problem.weights + row), scale);
-    return to_fixed(hn::Max(scaled, hn::Set(d, 1)), row);
-  };
-
+  const double scale = scratch.weight_scale;
   std::int32_t* weights = scratch.fixed.weights.reserve(room);
   if (problem.targets == nullptr) {
     for (std::size_t row = 0; !problem.counts_rows() && row < size; row += hn::Lanes(d)) {
-      hn::Store(weights_at(row), fixed, weights + row);
+      hn::Store(fixed_weights(problem, scale, row), d, weights + row);
     }
-    return total_classes(problem, scratch.fixed);
+    return total_classes(given, scratch.fixed);
   }
   std::int32_t* moments = scratch.fixed.moments.reserve(room);
   std::int32_t* pairs = scratch.pairs.reserve(2 * room);
-  auto weight_sums = hn::Zero(fixed);
-  auto moment_sums = hn::Zero(fixed);
+  std::int32_t* packed = scratch.packed.reserve(256);
+  const auto weight_bits = hn::Set(d, problem.is_light() ? 0xFF : 0);
+  auto weight_sums = hn::Zero(d);
+  auto moment_sums = hn::Zero(d);
   for (std::size_t row = 0; row < size; row += hn::Lanes(d)) {
-    const auto row_weights = weights_at(row);
-    const auto row_moments = to_fixed(moments_at(problem, row), row);
-    hn::Store(row_weights, fixed, weights + row);
-    hn::Store(row_moments, fixed, moments + row);
+    const auto live = live_lanes(d, size - row);
+    const auto row_weights = hn::IfThenElseZero(live, fixed_weights(problem, scale, row));
+    const auto exact_moments =
+        to_fixed(row, [&](std::size_t first) HWY_ATTR { return moments_at(problem, first); });
+    const auto row_moments = hn::AndNot(weight_bits, hn::IfThenElseZero(live, exact_moments));
+    hn::Store(row_weights, d, weights + row);
+    hn::Store(row_moments, d, moments + row);
+    if (problem.is_light()) hn::Store(hn::Or(row_moments, row_weights), d, packed + row);
     if (!problem.only_given_cuts)
-      hn::StoreInterleaved2(row_weights, row_moments, fixed, pairs + 2 * row);
+      hn::StoreInterleaved2(row_weights, row_moments, d, pairs + 2 * row);
     weight_sums = hn::Add(weight_sums, row_weights);
     moment_sums = hn::Add(moment_sums, row_moments);
   }
   std::int32_t* totals = scratch.fixed.totals.reserve(2);
-  totals[0] = hn::GetLane(hn::SumOfLanes(fixed, weight_sums));
-  totals[1] = hn::GetLane(hn::SumOfLanes(fixed, moment_sums));
+  totals[0] = hn::GetLane(hn::SumOfLanes(d, weight_sums));
+  totals[1] = hn::GetLane(hn::SumOfLanes(d, moment_sums));
 }
 
 void prepare_class_cells(const CutProblem& problem, CutScratch& scratch) {
@@ -157,6 +179,10 @@ HWY_NOINLINE Cut search_buckets(const CutProblem& problem, CutScratch& scratch, 
 template <Measure measure>
 HWY_INLINE Cut search(const CutProblem& problem, CutScratch& scratch, Columns columns) {
   if (problem.size <= small_node) {
+    if (measure == Measure::gini && problem.is_light()) {
+      return problem.exact ? search_light<double>(problem, scratch, columns)
+                           : search_light<float>(problem, scratch, columns);
+    }
     return problem.exact ? search_small<double, measure>(problem, scratch, scratch.real, columns)
                          : search_small<float, measure>(problem, scratch, scratch.fixed, columns);
   }
@@ -188,6 +214,13 @@ Cut best_given_cut(const CutProblem& problem, const CutScratch& scratch, const P
   });
 }
 
+Cut best_counted_cut(const CutProblem& problem, const CutScratch& scratch, Columns codes,
+                     PanelColumns columns, const GivenCuts& cuts) {
+  return with_measure(problem, [&](auto measure) HWY_ATTR {
+    return search_counted_cuts<measure()>(problem, scratch, codes, columns, cuts);
+  });
+}
+
 template <Measure measure>
 HWY_NOINLINE PanelCut search_tiny(const CutProblem& problem, const CutScratch& scratch,
                                   const PanelRows& rows, PanelColumns columns,
@@ -212,8 +245,8 @@ SubsetCut best_subset(const CutProblem& problem, CutScratch& scratch, const Code
 }  // namespace
 
 const CutKernels* cut_table() {
-  static constexpr CutKernels table{prepare,      best_cut,       best_subset,
-                                    panel_ranges, best_given_cut, best_tiny_cut};
+  static constexpr CutKernels table{prepare,        best_cut,         best_subset,  panel_ranges,
+                                    best_given_cut, best_counted_cut, best_tiny_cut};
   return &table;
 }
 

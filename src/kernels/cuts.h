@@ -33,11 +33,10 @@ struct CutProblem {
   Measure measure = Measure::gini;
   /// Work in doubles. A large node must then have classes and whole weights.
   bool exact = false;
-  bool whole_weights = false;  ///< And their total is below 2^30.
-  bool unit_weights = false;
+  bool whole_weights = false;    ///< And their total is below 2^30.
   bool only_given_cuts = false;  ///< `best_cut` will not be called.
   std::size_t size = 0;
-  const double* weights = nullptr;
+  RowWeights weights{};
   double weight = 0;
 
   std::span<const ClassRun> runs{};  ///< For gini and entropy.
@@ -50,7 +49,11 @@ struct CutProblem {
   double tolerance = 0;  ///< Gains this close tie. The first column wins, then the lowest cut.
 
   /// Whether given cuts need only count rows, which takes half as many bits as adding weights.
-  bool counts_rows() const { return only_given_cuts && unit_weights && targets == nullptr; }
+  bool counts_rows() const { return only_given_cuts && weights.are_ones && targets == nullptr; }
+
+  /// Whether any sum of weights fits a byte, and so its square 16 bits. In regression, that byte is
+  /// the lowest of the moment, and one addition serves both.
+  bool is_light() const { return weights.counts != nullptr && weight < 256; }
 
   /// The buckets of a large node; 0 if it has too many classes for any. A column that spans no more
   /// codes than this has every cut tried.
@@ -102,7 +105,9 @@ struct CutScratch {
   Addends<double> real;
   double weight_scale = 1;
   double parent_score = 0;
-  Buffer<std::int32_t> pairs;                ///< Each row's weight and moment, side by side.
+  Buffer<std::int32_t> pairs;   ///< Each row's weight and moment, side by side.
+  Buffer<std::int32_t> packed;  ///< Or in one word, if the problem is light.
+  Buffer<std::int16_t> light_keys;
   Buffer<Code> class_cells;                  ///< Each row's offset in a histogram.
   Buffer<std::int32_t> histograms;           ///< All zero between searches.
   alignas(64) CategorySums category_sums{};  ///< Likewise.
@@ -127,6 +132,9 @@ struct CutKernels {
   /// The best of one given cut in each of `columns`. Not for exact problems.
   Cut (*best_given_cut)(const CutProblem& problem, const CutScratch& scratch, const PanelRows& rows,
                         PanelColumns columns, const GivenCuts& cuts);
+  /// The same from an array for each column, if the problem `counts_rows` and no side wraps round.
+  Cut (*best_counted_cut)(const CutProblem& problem, const CutScratch& scratch, Columns codes,
+                          PanelColumns columns, const GivenCuts& cuts);
   /// The best cut of a node of up to `tiny_node` rows, likewise. A `categorical` column is held to
   /// the terms of `best_subset`, but heeds `min_rows`.
   PanelCut (*best_tiny_cut)(const CutProblem& problem, const CutScratch& scratch,

@@ -44,6 +44,13 @@ HWY_INLINE hn::Vec<D> widen(D d, const Cell* codes) {
   }
 }
 
+/// The weights from `row` on.
+HWY_INLINE hn::Vec<Tag<double>> load_weights(const RowWeights& weights, std::size_t row) {
+  const Tag<double> d;
+  if (weights.counts == nullptr) return hn::LoadU(d, weights.reals + row);
+  return hn::PromoteTo(d, widen(hn::Rebind<std::int32_t, Tag<double>>(), weights.counts + row));
+}
+
 /// The lanes that hold rows when `remaining` are left.
 template <class D>
 HWY_INLINE hn::Mask<D> live_lanes(D d, std::size_t remaining) {
@@ -71,6 +78,8 @@ HWY_INLINE hn::Vec<D> add_if(D d, hn::Mask<D> chosen, hn::Vec<D> sums, hn::TFrom
     asm("vaddpd %2, %0, %0%{%1%}" : "+v"(sums.raw) : "Yk"(chosen.raw), "v"(terms.raw));
   } else if constexpr (sizeof(term) == 8) {
     asm("vpaddq %2, %0, %0%{%1%}" : "+v"(sums.raw) : "Yk"(chosen.raw), "v"(terms.raw));
+  } else if constexpr (sizeof(term) == 2) {
+    asm("vpaddw %2, %0, %0%{%1%}" : "+v"(sums.raw) : "Yk"(chosen.raw), "v"(terms.raw));
   } else {
     asm("vpaddd %2, %0, %0%{%1%}" : "+v"(sums.raw) : "Yk"(chosen.raw), "v"(terms.raw));
   }
@@ -80,16 +89,21 @@ HWY_INLINE hn::Vec<D> add_if(D d, hn::Mask<D> chosen, hn::Vec<D> sums, hn::TFrom
 #endif
 }
 
-/// Each lane plus all the lanes before it.
+/// Each lane plus all the lanes before it. Shifts, which are quick, reach across four lanes.
 template <class D, std::size_t distance = 1>
 HWY_INLINE hn::Vec<D> running_sums(D d, hn::Vec<D> v) {
   if constexpr (distance >= hn::MaxLanes(D())) {
     return v;
+#if HWY_TARGET != HWY_SCALAR
+  } else if constexpr (distance < 4) {
+    return running_sums<D, 2 * distance>(d, hn::Add(v, hn::ShiftLeftLanes<distance>(d, v)));
+#endif
   } else {
-    const auto source = hn::Max(hn::Iota(d, -static_cast<int>(distance)), hn::Zero(d));
-    const auto earlier = hn::TableLookupLanes(v, hn::IndicesFromVec(d, source));
-    const auto has_earlier = hn::Gt(hn::Iota(d, 1), hn::Set(d, distance));
-    return running_sums<D, 2 * distance>(d, hn::Add(v, hn::IfThenElseZero(has_earlier, earlier)));
+    const auto last_of_four = hn::Or(hn::Iota(d, -static_cast<int>(distance)), hn::Set(d, 3));
+    const auto source = hn::IndicesFromVec(d, hn::Max(last_of_four, hn::Zero(d)));
+    const auto earlier =
+        hn::IfThenElseZero(hn::Gt(last_of_four, hn::Zero(d)), hn::TableLookupLanes(v, source));
+    return running_sums<D, 2 * distance>(d, hn::Add(v, earlier));
   }
 }
 
@@ -128,12 +142,11 @@ HWY_INLINE CodeRange code_range(const Code* codes, std::size_t size) {
 
 HWY_INLINE std::size_t count_up_to(const Code* codes, std::size_t size, Code cut) {
   const Tag<Code> d;
-  std::size_t count = 0;
-  for (std::size_t i = 0; i < size; i += hn::Lanes(d)) {
-    const auto above = hn::Gt(hn::LoadU(d, codes + i), hn::Set(d, cut));
-    count += hn::CountTrue(d, hn::AndNot(above, live_lanes(d, size - i)));
-  }
-  return count;
+  const auto above = [&](std::size_t i)
+                         HWY_ATTR { return hn::Gt(hn::LoadU(d, codes + i), hn::Set(d, cut)); };
+  std::size_t count = size, i = 0;
+  for (; i + hn::Lanes(d) < size; i += hn::Lanes(d)) count -= hn::CountTrue(d, above(i));
+  return count - hn::CountTrue(d, hn::And(above(i), hn::FirstN(d, size - i)));
 }
 
 /// The sum of the addends of rows `begin` to `end` that have `code <= cut`.

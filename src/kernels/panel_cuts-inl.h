@@ -8,6 +8,8 @@
 #define WEALD_KERNELS_PANEL_CUTS_INL_H
 #endif
 
+#include <ranges>
+
 #include "base/prefetch.h"
 #include "kernels/scorers-inl.h"
 
@@ -65,8 +67,9 @@ struct ColumnScores {
   }
 
   /// The best of `columns`, or the first of those that tie. Its `column` is its place among them.
+  template <class Places>
   HWY_INLINE Cut best_of(const CutProblem& problem, const CutScratch& scratch,
-                         PanelColumns columns) const {
+                         const Places& columns) const {
     std::size_t best = 0;
     float top = -std::numeric_limits<float>::infinity();
     for (std::size_t i = 0; i < columns.size(); ++i) {
@@ -162,6 +165,32 @@ Cut search_given_cuts(const CutProblem& problem, const CutScratch& scratch, cons
     }
   }
   return found.best_of(problem, scratch, columns);
+}
+
+/// Each lane is still a column, but its rows are counted from an array of their own.
+template <Measure measure>
+Cut search_counted_cuts(const CutProblem& problem, const CutScratch& scratch, Columns codes,
+                        PanelColumns columns, const GivenCuts& cuts) {
+  const Tag<std::int32_t> d;
+  const float least =
+      HWY_MAX(least_weight<float>(problem, scratch), static_cast<float>(problem.min_rows));
+  ColumnScores found;
+  ByColumn<std::int32_t> lefts;
+  for (std::size_t first = 0; first < columns.size(); first += hn::Lanes(d)) {
+    Scorer<float, measure> scorer;
+    std::size_t begin = 0;
+    hn::Store(hn::Zero(d), d, lefts.data());
+    for (const ClassRun& run : problem.runs) {
+      for (std::size_t i = first; i < HWY_MIN(first + hn::Lanes(d), columns.size()); ++i) {
+        lefts[i - first] = static_cast<std::int32_t>(
+            count_up_to(codes[columns[i]] + begin, run.end - begin, cuts.end[columns[i]] - 1));
+      }
+      scorer.add_class(hn::Load(d, lefts.data()), static_cast<std::int32_t>(run.end - begin));
+      begin = run.end;
+    }
+    found.store(first, scorer.scores(least), scorer.left_weight());
+  }
+  return found.best_of(problem, scratch, std::views::iota(std::size_t{0}, columns.size()));
 }
 
 /// Tries the cut just above each row, in every column at once. A category's key is its mean target,

@@ -1,6 +1,7 @@
 #include "kernels/rows.h"
 
 #include <bit>
+#include <utility>
 
 #include "kernels/instruction_set.h"
 #include "kernels/targets.h"
@@ -42,57 +43,103 @@ class StripedSum {
   hn::Vec<Doubles> parts_[stripes / lanes];
 };
 
-/// The values from `index` on, with zeros past `size`.
-HWY_INLINE hn::Vec<Doubles> load_live(const double* values, std::size_t index, std::size_t size) {
-  const Doubles d;
-  return hn::IfThenElseZero(live_lanes(d, size - HWY_MIN(index, size)),
-                            hn::LoadU(d, values + index));
+/// Calls `add(stripe, row, keep)` for each vector of rows. `keep` zeroes the lanes past the last.
+template <class Add>
+HWY_INLINE void for_each_stripe(std::size_t size, const Add& add) {
+  std::size_t first = 0;
+  for (; first + StripedSum::stripes < size; first += StripedSum::stripes) {
+    for (std::size_t stripe = 0; stripe < StripedSum::stripes; stripe += StripedSum::lanes) {
+      add(stripe, first + stripe, [](auto values) HWY_ATTR { return values; });
+    }
+  }
+  const auto remaining = hn::Set(Doubles(), static_cast<std::int32_t>(size - first));
+  for (std::size_t stripe = 0; stripe < StripedSum::stripes; stripe += StripedSum::lanes) {
+    const auto live = hn::Lt(hn::Iota(Doubles(), stripe), remaining);
+    add(stripe, first + stripe,
+        [&](auto values) HWY_ATTR { return hn::IfThenElseZero(live, values); });
+  }
 }
 
 HWY_INLINE double sum_of(const double* values, std::size_t size) {
   StripedSum sum;
-  for (std::size_t i = 0; i < size; i += StripedSum::stripes) {
-    for (std::size_t stripe = 0; stripe < StripedSum::stripes; stripe += StripedSum::lanes) {
-      sum.add(stripe, load_live(values, i + stripe, size));
-    }
-  }
+  for_each_stripe(size, [&](std::size_t stripe, std::size_t row, const auto& keep) HWY_ATTR {
+    sum.add(stripe, keep(hn::LoadU(Doubles(), values + row)));
+  });
   return sum.total();
 }
 
-Moments sum_moments(const double* targets, const double* weights, std::size_t size) {
+Moments sum_moments(const double* targets, const RowWeights& weights, std::size_t size) {
   const Doubles d;
   const auto first = hn::Set(d, targets[0]);
   StripedSum weight, offset, absolute_offset;
-  for (std::size_t i = 0; i < size; i += StripedSum::stripes) {
-    for (std::size_t stripe = 0; stripe < StripedSum::stripes; stripe += StripedSum::lanes) {
-      const auto row_weights = load_live(weights, i + stripe, size);
-      const auto offsets =
-          hn::Mul(row_weights, hn::Sub(load_live(targets, i + stripe, size), first));
-      weight.add(stripe, row_weights);
-      offset.add(stripe, offsets);
-      absolute_offset.add(stripe, hn::Abs(offsets));
-    }
-  }
+  for_each_stripe(size, [&](std::size_t stripe, std::size_t row, const auto& keep) HWY_ATTR {
+    const auto row_weights = keep(load_weights(weights, row));
+    const auto offsets = hn::Mul(row_weights, keep(hn::Sub(hn::LoadU(d, targets + row), first)));
+    weight.add(stripe, row_weights);
+    offset.add(stripe, offsets);
+    absolute_offset.add(stripe, hn::Abs(offsets));
+  });
   return {weight.total(), offset.total(), absolute_offset.total()};
 }
 
-std::size_t find_runs(const RowArrays& rows, std::size_t size, ClassRun* runs) {
-  const Code* labels = rows.labels;
+/// A bit for each of `row_block` rows from `first` on, set if the row is the last of its class.
+HWY_INLINE std::uint64_t run_ends(const Code* labels, std::size_t first, std::size_t size) {
   const Tag<Code> d;
+  std::uint64_t same = 0;
+  WEALD_UNROLL for (std::size_t i = 0; i < row_block; i += hn::Lanes(d)) {
+    const Code* some = labels + first + i;
+    same |= bits_of(d, hn::Eq(hn::LoadU(d, some), hn::LoadU(d, some + 1))) << i;
+  }
+  const std::uint64_t last = std::uint64_t{1} << HWY_MIN(size - 1 - first, row_block);
+  return ((~same & (last - 1)) | last) & ((std::uint64_t{1} << row_block) - 1);
+}
+
+/// The weight of a run of counts is a difference of running sums, so it needs no loop of its own.
+std::size_t find_counted_runs(const RowArrays& rows, std::size_t size, ClassRun* runs) {
+  const Tag<std::int32_t> d;
+  const auto last_lane = hn::IndicesFromVec(d, hn::Set(d, hn::Lanes(d) - 1));
+  std::size_t count = 0;
+  auto earlier = hn::Zero(d);  // Of the open run.
+  for (std::size_t first = 0; first < size; first += row_block) {
+    const std::uint16_t* counts = rows.weights.counts + first;
+    std::uint64_t ends = run_ends(rows.labels, first, size);
+    if (ends == 0) {
+      WEALD_UNROLL for (std::size_t i = 0; i < row_block; i += hn::Lanes(d)) {
+        earlier = hn::Add(earlier, widen(d, counts + i));
+      }
+      continue;
+    }
+    HWY_ALIGN std::int32_t sums[row_block];
+    auto carry = hn::Zero(d);
+    WEALD_UNROLL for (std::size_t i = 0; i < row_block; i += hn::Lanes(d)) {
+      const auto some = running_sums(d, widen(d, counts + i));
+      hn::Store(hn::Add(some, carry), d, sums + i);
+      carry = hn::Add(carry, hn::TableLookupLanes(some, last_lane));
+    }
+    std::int32_t before = -hn::GetLane(hn::SumOfLanes(d, earlier));
+    for (; ends != 0; ends &= ends - 1) {
+      const std::size_t last = std::countr_zero(ends);
+      runs[count++] = {static_cast<std::uint32_t>(first + last + 1), rows.labels[first + last],
+                       static_cast<double>(sums[last] - std::exchange(before, sums[last]))};
+    }
+    earlier = hn::IfThenElseZero(hn::FirstN(d, 1), hn::Set(d, sums[row_block - 1] - before));
+  }
+  return count;
+}
+
+std::size_t find_runs(const RowArrays& rows, std::size_t size, ClassRun* runs) {
+  const double* reals = rows.weights.reals;
+  if (reals == nullptr && !rows.weights.are_ones) return find_counted_runs(rows, size, runs);
   std::size_t count = 0;
   std::uint32_t begin = 0;
-  const auto end_run = [&](std::size_t end) HWY_ATTR {
-    runs[count++] = {static_cast<std::uint32_t>(end), labels[begin],
-                     rows.unit_weights ? static_cast<double>(end - begin)
-                                       : sum_of(rows.weights + begin, end - begin)};
-    begin = static_cast<std::uint32_t>(end);
-  };
-  for (std::size_t i = 0; i + 1 < size; i += hn::Lanes(d)) {
-    const auto same = hn::Eq(hn::LoadU(d, labels + i), hn::LoadU(d, labels + i + 1));
-    std::uint64_t changes = bits_of(d, hn::AndNot(same, live_lanes(d, size - 1 - i)));
-    for (; changes != 0; changes &= changes - 1) end_run(i + std::countr_zero(changes) + 1);
+  for (std::size_t first = 0; first < size; first += row_block) {
+    for (auto ends = run_ends(rows.labels, first, size); ends != 0; ends &= ends - 1) {
+      const auto end = static_cast<std::uint32_t>(first + std::countr_zero(ends) + 1);
+      runs[count++] = {end, rows.labels[begin],
+                       reals != nullptr ? sum_of(reals + begin, end - begin) : end - begin};
+      begin = end;
+    }
   }
-  end_run(size);
   return count;
 }
 
@@ -120,31 +167,55 @@ MarkedRows mark_up_to(const Code* codes, std::size_t size, Code cut, Code also,
   return {count, next_to_cut.high, next_to_cut.low};
 }
 
+/// Rows that move together: as many as the widest compression of codes takes, and at least a byte
+/// of marks.
+inline constexpr std::size_t moved_block = HWY_MAX(hn::MaxLanes(CodeBlock()), 8);
+
 template <class D, class T>
-HWY_INLINE void move_marked(D d, const std::uint64_t* marks, std::uint64_t flip, std::size_t size,
-                            T* from, T* to) {
+HWY_INLINE void move_block(D d, std::uint64_t marks, const T* block, T* kept, T* moved) {
   constexpr std::size_t lanes = hn::MaxLanes(D());
   constexpr std::uint64_t all_lanes = (std::uint64_t{1} << lanes) - 1;
-  std::size_t moved = 0;
-  for (std::size_t i = 0; i < size; i += lanes) {
-    const std::uint64_t bits = ((marks[i / 64] ^ flip) >> (i % 64)) & all_lanes;
-    const auto block = hn::LoadU(d, from + i);
-    hn::StoreU(compress(d, block, bits), d, to + moved);
-    hn::StoreU(compress(d, block, bits ^ all_lanes), d, from + i - moved);
+  WEALD_UNROLL for (std::size_t i = 0; i < moved_block; i += lanes) {
+    const std::uint64_t bits = marks >> i & all_lanes;
+    const std::size_t earlier = std::popcount(marks & ((std::uint64_t{1} << i) - 1));
+    const auto cells = hn::LoadU(d, block + i);
+    hn::StoreU(compress(d, cells, bits), d, moved + earlier);
+    hn::StoreU(compress(d, cells, bits ^ all_lanes), d, kept + i - earlier);
+  }
+}
+
+void move_rows(const std::uint64_t* marks, bool moves_marked, std::size_t size,
+               const RowArrays& source, const RowArrays& target) {
+  const RowArrays from = source, to = target;
+  const std::uint64_t flip = moves_marked ? 0 : ~std::uint64_t{0};
+  std::uint16_t* counts = from.weights.are_ones ? nullptr : from.weights.counts;
+  for (std::size_t row = 0, moved = 0; row < size; row += moved_block) {
+    const std::uint64_t bits =
+        (marks[row / 64] ^ flip) >> row % 64 & ((std::uint64_t{1} << moved_block) - 1);
+    const auto move = [&](auto d, auto* cells, auto* others) HWY_ATTR {
+      if (cells != nullptr) move_block(d, bits, cells + row, cells + row - moved, others + moved);
+    };
+    move(Tag<std::uint32_t>(), from.rows, to.rows);
+    move(CodeBlock(), from.labels, to.labels);
+    move(CodeBlock(), counts, to.weights.counts);
+    move(Doubles(), from.weights.reals, to.weights.reals);
+    move(Doubles(), from.targets, to.targets);
     moved += std::popcount(bits);
   }
 }
 
-void move_rows(const std::uint64_t* marks, bool moved, std::size_t size, const RowArrays& from,
-               const RowArrays& to) {
-  const std::uint64_t flip = moved ? 0 : ~std::uint64_t{0};
-  if (!from.unit_weights) move_marked(Doubles(), marks, flip, size, from.weights, to.weights);
-  if (from.targets != nullptr) move_marked(Doubles(), marks, flip, size, from.targets, to.targets);
-  move_marked(Tag<std::uint32_t>(), marks, flip, size, from.rows, to.rows);
-  if (from.labels != nullptr) move_marked(CodeBlock(), marks, flip, size, from.labels, to.labels);
+/// This and the next are plain loops, which the compiler vectorises for each instruction set.
+WeightSurvey survey_weights(std::span<const double> weights) {
+  WeightSurvey survey{};
+  for (const double weight : weights) {
+    const auto whole = static_cast<std::int32_t>(HWY_MIN(weight, 0x1p30));
+    survey.rows += weight > 0 ? 1 : 0;
+    survey.heaviest = HWY_MAX(survey.heaviest, whole);
+    survey.whole_total += whole == weight ? whole : 1 << 30;
+  }
+  return survey;
 }
 
-/// A plain loop, which the compiler vectorises for each instruction set.
 RankRange rank_range(const std::uint32_t* ranks, std::size_t size, std::uint32_t limit) {
   std::uint32_t low = limit;
   std::uint32_t end = 0;
@@ -214,8 +285,9 @@ CodeRange range_of(const Code* codes, std::size_t size) { return code_range(code
 }  // namespace
 
 const RowKernels* row_table() {
-  static constexpr RowKernels table{find_runs, sum_moments,   range_of,   rank_range, sort_few,
-                                    has_ties,  place_missing, mark_up_to, move_rows,  transpose};
+  static constexpr RowKernels table{survey_weights, find_runs, sum_moments, range_of,
+                                    rank_range,     sort_few,  has_ties,    place_missing,
+                                    mark_up_to,     move_rows, transpose};
   return &table;
 }
 

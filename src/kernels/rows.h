@@ -46,22 +46,45 @@ struct MarkedRows {
   Code below, above;  ///< The codes next to the cut on each side.
 };
 
+struct WeightSurvey {
+  std::uint32_t rows;        ///< Those that weigh anything.
+  std::int32_t heaviest;     ///< If all are whole.
+  std::int64_t whole_total;  ///< At least 2^30 unless all are whole and add up to less.
+};
+
+/// Has `reals`; or `counts`, which are quicker to move and to add.
+struct RowWeights {
+  double* reals = nullptr;
+  std::uint16_t* counts = nullptr;
+  bool are_ones = false;  ///< Then `counts` is shared, and never written.
+
+  double operator[](std::size_t row) const { return counts != nullptr ? counts[row] : reals[row]; }
+  void set(std::size_t row, double weight) const {
+    if (reals != nullptr) {
+      reals[row] = weight;
+    } else if (!are_ones) {
+      counts[row] = static_cast<std::uint16_t>(weight);
+    }
+  }
+};
+
 /// A node's arrays. It has `targets` or `labels`, or neither.
 struct RowArrays {
-  double* weights = nullptr;
+  RowWeights weights{};
   double* targets = nullptr;
   std::uint32_t* rows = nullptr;
   Code* labels = nullptr;
-  bool unit_weights = false;  ///< Every row weighs 1, so `weights` is shared and never written.
 };
 
 /// How far missing cells are set from a range of known ones: too far to share a bucket with any.
 constexpr std::uint32_t missing_gap(std::uint32_t width) { return width / 16 + 2; }
 
 struct RowKernels {
-  /// Writes the runs of equal labels and returns their number.
+  /// They need no padding.
+  WeightSurvey (*survey_weights)(std::span<const double> weights);
+  /// Writes the runs of equal labels and returns their number. Counts must total under 2^31.
   std::size_t (*find_runs)(const RowArrays& rows, std::size_t size, ClassRun* runs);
-  Moments (*sum_moments)(const double* targets, const double* weights, std::size_t size);
+  Moments (*sum_moments)(const double* targets, const RowWeights& weights, std::size_t size);
   CodeRange (*code_range)(const Code* codes, std::size_t size);
   /// Of the ranks below `limit`. Their array needs no padding.
   RankRange (*rank_range)(const std::uint32_t* ranks, std::size_t size, std::uint32_t limit);
@@ -77,8 +100,7 @@ struct RowKernels {
   MarkedRows (*mark_up_to)(const Code* codes, std::size_t size, Code cut, Code also,
                            std::uint64_t* marks);
   /// Moves the rows whose mark equals `moved` to `to`, and closes the gaps that they leave. Both
-  /// keep their order. `to` has its arrays in the order of RowArrays, as stores run over their
-  /// ends.
+  /// keep their order. Each array of `to` has room for a vector beyond its rows.
   void (*move_rows)(const std::uint64_t* marks, bool moved, std::size_t size, const RowArrays& from,
                     const RowArrays& to);
   /// Writes the codes of each of `columns`, `stride` apart, and of up to three more. Null where the

@@ -91,6 +91,14 @@ class Scorer {
     right_ = term(rest(left_moments, totals[1]));
   }
 
+  /// For gini: the sums of the squares of the classes' weights.
+  HWY_INLINE void set_squares(V left_weight, V weight, V left_squares, V right_squares) {
+    left_weight_ = left_weight;
+    right_weight_ = hn::Sub(weight, left_weight);
+    left_ = left_squares;
+    right_ = right_squares;
+  }
+
   HWY_INLINE V left_weight() const { return left_weight_; }
 
   /// -inf where a side weighs under `min_weight`, which is above 0.
@@ -147,14 +155,32 @@ HWY_INLINE void score_cuts(const CutProblem& problem, const CutScratch& scratch,
 
   std::size_t row = 0;
   if constexpr (measure == Measure::variance) {
+    const auto sum_left = [&](const Sum* terms, auto* sums) HWY_ATTR {
+      row = 0;
+      do {
+        WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
+          sums[v] = add_if(d, is_left(v, row), sums[v], terms[row]);
+        }
+      } while (++row < problem.size);
+    };
     const Sum* row_moments = addends.moments.data();
-    do {
+    bool is_packed = false;
+    if constexpr (std::is_integral_v<Sum>) {
+      if ((is_packed = problem.is_light())) {
+        sum_left(scratch.packed.data(), moments);
+        WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
+          weights[v] = hn::And(moments[v], hn::Set(d, 0xFF));
+          moments[v] = hn::Sub(moments[v], weights[v]);
+        }
+      }
+    }
+    for (; !is_packed && row < problem.size; ++row) {
       WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
         const auto left = is_left(v, row);
         weights[v] = add_if(d, left, weights[v], row_weights[row]);
         moments[v] = add_if(d, left, moments[v], row_moments[row]);
       }
-    } while (++row < problem.size);
+    }
     WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
       scorers[v].set_moments(weights[v], moments[v], totals);
     }

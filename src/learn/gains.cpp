@@ -40,8 +40,8 @@ class Stumps {
         schema_(schema_of(data)),
         team_(team),
         targets_(data.targets, Criterion::entropy),
-        table_(data.features, Sampler(data, {.algorithm = Algorithm::cart}).deleted_rows(), true,
-               team) {}
+        table_(data.features, targets_.order,
+               Sampler(data, {.algorithm = Algorithm::cart}).deleted_rows(), true, team) {}
 
   /// `shares` says how much of each row is at the node.
   Tree grow(Options options, std::span<const double> shares) const {

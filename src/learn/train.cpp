@@ -79,7 +79,7 @@ void train_in_parts(const Dataset& data, const Options& options, std::size_t tre
 
   Team team(control);
   const bool needs_values = plan.recipe.choice != Recipe::Choice::binary;
-  const CodedTable table(data.features, sampler.deleted_rows(), needs_values, team);
+  const CodedTable table(data.features, targets.order, sampler.deleted_rows(), needs_values, team);
   const auto rulers = plan.recipe.random_cuts ? rulers_of(table) : std::vector<Ruler>();
   const Training training{table, targets, plan.recipe, rulers};
   Crew crew(training, team);

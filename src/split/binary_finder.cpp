@@ -18,10 +18,7 @@ class BinaryFinder final : public KeyedFinder {
       : KeyedFinder(training),
         plain_(2 * recipe_.features_per_split),
         plain_columns_(plain_.size()) {
-    // Reading whole rows pays only if most of their columns are searched.
-    const bool reads_rows = !recipe_.exact && table_.only_panel().cells != nullptr &&
-                            2 * recipe_.features_per_split > table_.width();
-    if (reads_rows) describe_panel();
+    if (!recipe_.exact && table_.suits_rows(recipe_.features_per_split)) describe_panel();
   }
 
   void search(Features features, NodeCodes& codes, Random& random,

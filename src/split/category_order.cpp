@@ -41,7 +41,7 @@ void CategoryOrder::collect(std::span<const std::uint32_t> ranks, std::size_t li
 
 /// Scores each group by the weighted mean of its rows' scores.
 template <class RowScore>
-void CategoryOrder::average(const double* weights, RowScore score_of) {
+void CategoryOrder::average(kernels::RowWeights weights, RowScore score_of) {
   for (Group& group : groups_) group.weight = group.score = 0;
   for (std::size_t row = 0; row < group_of_row_.size(); ++row) {
     Group& group = groups_[group_of_row_[row]];
@@ -57,7 +57,7 @@ void CategoryOrder::order_by_target(const NodeTargets& node, bool exact,
   const auto outputs = node.outputs();
   const auto& output =
       *std::find_if(outputs.begin(), outputs.end(), [](const auto& one) { return !one.is_pure; });
-  const double* weights = node.rows().weights;
+  const kernels::RowWeights weights = node.rows().weights;
   if (output.classes == 0) {
     average(weights, [&](std::size_t row) { return output.values[row] - output.mean; });
   } else if (output.classes == 2 || node.runs().size() == 2) {
@@ -77,7 +77,7 @@ void CategoryOrder::order_by_target(const NodeTargets& node, bool exact,
 /// their rows' category scores.
 void CategoryOrder::score_by_principal_component(const NodeTargets& node,
                                                  const NodeTargets::Output& output, int rounds) {
-  const double* weights = node.rows().weights;
+  const kernels::RowWeights weights = node.rows().weights;
   Random start(node.size());
   by_class_.resize(output.classes);
   std::generate(by_class_.begin(), by_class_.end(), [&] { return start.uniform(); });

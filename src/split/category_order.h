@@ -37,7 +37,7 @@ class CategoryOrder {
   };
 
   template <class RowScore>
-  void average(const double* weights, RowScore score_of);
+  void average(kernels::RowWeights weights, RowScore score_of);
   void score_by_principal_component(const NodeTargets& node, const NodeTargets::Output& output,
                                     int rounds);
   void score_by_best_subset(const NodeTargets& node, const SweepLimits& limits);

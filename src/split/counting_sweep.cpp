@@ -14,9 +14,11 @@ constexpr double most_counted = 0x1p26;
 }  // namespace
 
 bool CountingSweep::suits(const NodeTargets& node, const SweepLimits& limits) {
+  if (!limits.whole_weights || limits.bounded() || node.outputs().size() > 1) return false;
+  if (node.criterion() == Criterion::squared_error) return true;
   // The table of logarithms is as long as the weight, so it must not dwarf the rows.
   const double most = std::min(most_counted, 8.0 * static_cast<double>(node.size()) + 0x1p14);
-  return limits.whole_weights && !limits.bounded && !node.runs().empty() && node.weight() <= most;
+  return !node.runs().empty() && node.weight() <= most;
 }
 
 /// Puts all of `rows` on the left, and returns their weight.
@@ -53,7 +55,7 @@ auto CountingSweep::score_cuts(const NodeTargets& node, std::span<const KeyedRow
   };
 
   const Code* labels = node.rows().labels;
-  const double* weights = node.rows().weights;
+  const kernels::RowWeights weights = node.rows().weights;
   ClassWeight* classes = classes_.data();
   ScoredCut* const cuts = cuts_.reserve(rows.size());
   ScoredCut* cut = cuts;
@@ -75,12 +77,45 @@ auto CountingSweep::score_cuts(const NodeTargets& node, std::span<const KeyedRow
   return {cuts, cut};
 }
 
+/// The same for squared error. Offsets from the mean are small, so their sums may be subtracted.
+template <bool unit_weights>
+auto CountingSweep::score_value_cuts(const NodeTargets& node, std::span<const KeyedRow> rows)
+    -> std::span<const ScoredCut> {
+  const double* values = node.outputs().front().values;
+  const double mean = node.outputs().front().mean, scale = node.scale();
+  const kernels::RowWeights weights = node.rows().weights;
+  const auto weight = static_cast<std::uint32_t>(node.weight());
+  ScoredCut* const cuts = cuts_.reserve(rows.size());
+  ScoredCut* end = cuts;
+  std::uint32_t left_weight = weight;
+  double sum = 0;
+  for (auto i = static_cast<std::uint32_t>(rows.size()); i-- > 0;) {
+    if (i >= rows_ahead) prefetch_far(values + place_of(rows[i - rows_ahead]));
+    const std::uint32_t place = place_of(rows[i]);
+    const double moved = unit_weights ? 1 : weights[place];
+    sum += moved * ((values[place] - mean) * scale);
+    left_weight -= static_cast<std::uint32_t>(moved);
+    *end = {sum, i, left_weight};  // Its gain holds the right side's sum, for now.
+    end += i > 0 && key_of(rows[i - 1]) != key_of(rows[i]) ? 1 : 0;
+  }
+  for (ScoredCut& cut : std::span(cuts, end)) {
+    const double left = cut.left_weight, right = weight - cut.left_weight;
+    const double excess = cut.gain * left - (sum - cut.gain) * right;
+    cut.gain = excess * excess / (left * right * weight);
+  }
+  return {cuts, end};
+}
+
 SweptCut CountingSweep::best_cut(const NodeTargets& node, std::span<const KeyedRow> rows,
                                  const SweepLimits& limits) {
-  const std::uint32_t weight = count_classes(node, rows);
+  const bool has_classes = !node.runs().empty();
+  const auto weight =
+      has_classes ? count_classes(node, rows) : static_cast<std::uint32_t>(node.weight());
   const bool unit_weights = weight == rows.size();
   std::span<const ScoredCut> cuts;
-  if (node.criterion() == Criterion::entropy) {
+  if (!has_classes) {
+    cuts = unit_weights ? score_value_cuts<true>(node, rows) : score_value_cuts<false>(node, rows);
+  } else if (node.criterion() == Criterion::entropy) {
     for (auto x = static_cast<double>(x_log_x_.size()); x <= weight; ++x) {
       x_log_x_.push_back(x * std::log2(x));
     }

@@ -1,4 +1,5 @@
-// The sweep for classes with whole weights, which is the usual case and several times quicker.
+// The sweep for classes or squared error with whole weights, which is the usual case and several
+// times quicker.
 //
 // Counts are exact, so one side's follow from the other's: a single pass from the right scores
 // every cut. It stops at the lowest key, which in many columns is that of most rows.
@@ -33,6 +34,9 @@ class CountingSweep {
     std::uint32_t total, right;
   };
 
+  template <bool unit_weights>
+  std::span<const ScoredCut> score_value_cuts(const NodeTargets& node,
+                                              std::span<const KeyedRow> rows);
   template <bool by_entropy, bool unit_weights>
   std::span<const ScoredCut> score_cuts(const NodeTargets& node, std::span<const KeyedRow> rows,
                                         std::uint32_t weight);

@@ -14,7 +14,6 @@ CutSearch::CutSearch(const Training& training)
   problem_.exact = recipe.exact;
   problem_.only_given_cuts = recipe.random_cuts;
   problem_.min_rows = limits_.min_rows = recipe.min_leaf_rows;
-  limits_.bounded = !recipe.monotonic.empty();
 }
 
 void CutSearch::start(const NodeTargets& node, const NodeLimits& node_limits) {
@@ -23,7 +22,6 @@ void CutSearch::start(const NodeTargets& node, const NodeLimits& node_limits) {
   problem_.tolerance = limits_.tolerance = problem_.exact ? node.tolerance() : 0;
   limits_.bounds = node_limits.bounds;
   problem_.whole_weights = limits_.whole_weights = node_limits.whole_weights;
-  problem_.unit_weights = node.rows().unit_weights;
   problem_.size = node.size();
   problem_.weights = node.rows().weights;
   problem_.weight = node.weight();

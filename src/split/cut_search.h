@@ -48,6 +48,11 @@ class CutSearch {
                               const kernels::GivenCuts& cuts) const {
     return kernels_.best_given_cut(problem_, scratch_, rows, columns, cuts);
   }
+  bool counts_rows() const { return problem_.counts_rows(); }
+  kernels::Cut best_counted_cut(kernels::Columns codes, kernels::PanelColumns columns,
+                                const kernels::GivenCuts& cuts) const {
+    return kernels_.best_counted_cut(problem_, scratch_, codes, columns, cuts);
+  }
   kernels::PanelCut best_tiny_cut(const kernels::PanelRows& rows, kernels::PanelColumns columns,
                                   std::uint64_t categorical) const {
     return kernels_.best_tiny_cut(problem_, scratch_, rows, columns, categorical);

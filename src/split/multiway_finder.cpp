@@ -38,7 +38,7 @@ class MultiwayFinder final : public Finder {
     node_ = &node;
     // A row that was shared between branches above this node has a fraction of its weight.
     whole_weights_ =
-        std::all_of(node.rows().weights, node.rows().weights + node.size(), [](double weight) {
+        std::ranges::all_of(std::span(node.rows().weights.reals, node.size()), [](double weight) {
           return static_cast<std::int32_t>(std::min(weight, 0x1p30)) == weight;
         });
     return node.weight() >= 2 * recipe_.min_branch_weight - ratio_tolerance;

@@ -51,7 +51,7 @@ NodeCodes::Panel NodeCodes::panel(Features features) {
   return {{.cells = reinterpret_cast<const std::uint8_t*>(codes),
            .row_bytes = features.size() * sizeof(Code),
            .wanted = ~std::uint64_t{0} >> (kernels::panel_width - features.size())},
-          {in_order_.data(), features.size()}};
+          in_order(features)};
 }
 
 }  // namespace weald

@@ -32,6 +32,11 @@ class NodeCodes {
     return found != fetched_.end() ? columns_[found - fetched_.begin()] : fetch_alone(feature);
   }
 
+  /// 0, 1, 2 and so on: the places of features that lie side by side.
+  kernels::PanelColumns in_order(Features features) const {
+    return {in_order_.data(), features.size()};
+  }
+
   struct Panel {
     kernels::PanelRows rows;
     kernels::PanelColumns columns;  ///< One for each feature.

@@ -8,6 +8,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "base/buffer.h"
@@ -19,7 +20,7 @@ namespace weald {
 struct NodeRows : kernels::RowArrays {
   std::uint32_t size = 0;
   std::uint32_t size_class = 0;
-  double* memory = nullptr;
+  std::byte* memory = nullptr;
 
   RowIds ids() const { return {rows, size}; }
 };
@@ -30,43 +31,42 @@ class RowPool {
  public:
   RowPool(bool has_labels, bool has_targets) : has_labels_(has_labels), has_targets_(has_targets) {}
 
-  /// Given `ones`, the rows all weigh 1, and have that array for their weights.
-  NodeRows allocate(std::size_t size, double* ones = nullptr) {
-    const std::size_t stride = round_up(size, kernels::row_block);
-    const std::size_t reals = (ones == nullptr ? 1 : 0) + (has_targets_ ? 1 : 0);
-    const std::size_t row_bytes =
-        reals * sizeof(double) + sizeof(std::uint32_t) + (has_labels_ ? sizeof(Code) : 0);
-    const std::size_t overrun = kernels::row_block * sizeof(double);
-    const auto size_class =
-        static_cast<std::uint32_t>(std::bit_width(stride * row_bytes + overrun));
-
-    double* memory = take(size_class);
-    auto* rows = reinterpret_cast<std::uint32_t*>(memory + reals * stride);
-    return {{.weights = ones == nullptr ? memory : ones,
-             .targets = has_targets_ ? memory + (reals - 1) * stride : nullptr,
-             .rows = rows,
-             .labels = has_labels_ ? reinterpret_cast<Code*>(rows + stride) : nullptr,
-             .unit_weights = ones != nullptr},
-            static_cast<std::uint32_t>(size),
-            size_class,
-            memory};
+  /// Its weights are counts if those `like` are, and the very same if they are all ones.
+  NodeRows allocate(std::size_t size, const kernels::RowWeights& like) {
+    const std::size_t stride = round_up(size, 8) + kernels::row_block;
+    const bool has_reals = like.counts == nullptr, has_counts = !has_reals && !like.are_ones;
+    const std::size_t row_bytes = (has_reals + has_targets_) * sizeof(double) +
+                                  sizeof(std::uint32_t) + (has_counts + has_labels_) * sizeof(Code);
+    NodeRows rows;
+    rows.size = static_cast<std::uint32_t>(size);
+    rows.size_class = std::bit_width(stride * row_bytes + kernels::row_block * sizeof(double));
+    std::byte* next = rows.memory = take(rows.size_class);
+    const auto place = [&]<class T>(T*& array, bool is_wanted) {
+      if (is_wanted) array = reinterpret_cast<T*>(std::exchange(next, next + stride * sizeof(T)));
+    };
+    rows.weights = like;
+    place(rows.weights.reals, has_reals);
+    place(rows.targets, has_targets_);
+    place(rows.rows, true);
+    place(rows.weights.counts, has_counts);
+    place(rows.labels, has_labels_);
+    return rows;
   }
 
   void release(const NodeRows& rows) { free_[rows.size_class].push_back(rows.memory); }
 
  private:
-  double* take(std::uint32_t size_class) {
-    std::vector<double*>& free = free_[size_class];
-    if (free.empty())
-      return blocks_.emplace_back((std::size_t{1} << size_class) / sizeof(double)).data();
-    double* memory = free.back();
+  std::byte* take(std::uint32_t size_class) {
+    std::vector<std::byte*>& free = free_[size_class];
+    if (free.empty()) return blocks_.emplace_back(std::size_t{1} << size_class).data();
+    std::byte* memory = free.back();
     free.pop_back();
     return memory;
   }
 
   bool has_labels_, has_targets_;
-  std::vector<Buffer<double>> blocks_;
-  std::array<std::vector<double*>, 64> free_;
+  std::vector<Buffer<std::byte>> blocks_;
+  std::array<std::vector<std::byte*>, 64> free_;
 };
 
 }  // namespace weald

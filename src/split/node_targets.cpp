@@ -46,7 +46,8 @@ void NodeTargets::look_at(const NodeRows& rows) {
 void NodeTargets::look_at_several_outputs() {
   const RowIds ids = rows_->ids();
   const std::size_t stride = round_up(ids.size(), kernels::row_block);
-  weight_ = std::accumulate(rows_->weights, rows_->weights + ids.size(), 0.0);
+  weight_ = 0;
+  for (std::size_t place = 0; place < ids.size(); ++place) weight_ += rows_->weights[place];
   is_pure_ = true;
   double absolute_offset = 0;
   for (std::size_t index = 0; index < outputs_.size(); ++index) {

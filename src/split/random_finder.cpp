@@ -18,7 +18,7 @@ class RandomFinder final : public KeyedFinder {
     keyed_.clear();
     while (!features.empty()) {
       const Features some = features.first(std::min(features.size(), kernels::panel_width));
-      search_panel(some, codes.panel(some));
+      suits_columns() ? search_columns(some, codes) : search_panel(some, codes.panel(some));
       features = features.subspan(some.size());
     }
     if (!keyed_.empty()) search_each_keyed(keyed_, codes);
@@ -30,19 +30,43 @@ class RandomFinder final : public KeyedFinder {
     for (std::size_t i = 0; i < features.size(); ++i) search_keyed(features[i], columns[i]);
   }
 
-  /// Adds the features that it cannot search to `keyed_`.
+  /// By columns, rows are read once and not twice, but each class costs a loop in each column.
+  bool suits_columns() const {
+    constexpr std::size_t least_mean_run = 16;
+    return cuts_.counts_rows() && !table_.has_missing() &&
+           !table_.suits_rows(recipe_.features_per_split) &&
+           node_->size() >= least_mean_run * node_->runs().size();
+  }
+
+  void search_columns(Features features, NodeCodes& codes) {
+    const CodeColumns columns = codes.columns(features);
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      const auto [low, high] = range_of(columns[i]);
+      ranges_.lows[i] = low;
+      ranges_.highs[i] = high;
+    }
+    const kernels::PanelColumns drawn = draw_cuts(features, codes.in_order(features));
+    if (!drawn.empty()) offer_drawn(cuts_.best_counted_cut(columns, drawn, given_));
+  }
+
   void search_panel(Features features, NodeCodes::Panel panel) {
     cuts_.ranges(panel.rows, nullptr, ranges_);
     if (table_.has_missing()) find_known_ranges(features, panel);
-    const kernels::ByColumn<Code>& known_highs = (table_.has_missing() ? known_ : ranges_).highs;
+    const kernels::PanelColumns drawn = draw_cuts(features, panel.columns);
+    panel.rows.wanted = 0;
+    for (const std::uint32_t column : drawn) panel.rows.wanted |= std::uint64_t{1} << column;
+    if (!drawn.empty()) offer_drawn(cuts_.best_given_cut(panel.rows, drawn, given_));
+  }
 
+  /// Returns the columns that get a cut. Features that need the general search join `keyed_`.
+  kernels::PanelColumns draw_cuts(Features features, kernels::PanelColumns columns) {
     // Constant columns are dropped first and without a branch, since they come at random.
     std::size_t count = 0;
     for (std::size_t i = 0; i < features.size(); ++i) {
       const Levels& levels = table_.levels(features[i]);
-      const std::uint32_t column = panel.columns[i];
-      const int span = known_highs[column] - ranges_.lows[column];
-      const bool parts_only_missing = span == 0 && known_highs[column] != ranges_.highs[column];
+      const std::uint32_t column = columns[i];
+      const int span = known_highs_[column] - ranges_.lows[column];
+      const bool parts_only_missing = span == 0 && known_highs_[column] != ranges_.highs[column];
       if (levels.is_categorical() || parts_only_missing || is_narrow(levels, span + 1)) {
         keyed_.push_back(features[i]);
         continue;
@@ -51,26 +75,24 @@ class RandomFinder final : public KeyedFinder {
       cut_columns_[count] = column;
       count += span > 0 ? 1 : 0;
     }
-    if (count == 0) return;
-
-    panel.rows.wanted = 0;
     for (std::size_t i = 0; i < count; ++i) {
       const std::uint32_t column = cut_columns_[i];
-      const Code high = known_highs[column];
-      panel.rows.wanted |= std::uint64_t{1} << column;
+      const Code high = known_highs_[column];
       given_.end[column] =
           rulers_[cut_features_[i]].draw({ranges_.lows[column], high}, *random_) + 1;
       const bool missing_first = high != ranges_.highs[column] && random_->below(2) == 0;
       given_.first[column] = missing_first ? ranges_.highs[column] : 0;
     }
-    const kernels::Cut cut = cuts_.best_given_cut(panel.rows, {cut_columns_.data(), count}, given_);
+    return {cut_columns_.data(), count};
+  }
 
+  void offer_drawn(const kernels::Cut& cut) {
     Candidate* candidate = offer(cut_features_[cut.column], cut.gain, cut.left_weight);
     if (candidate == nullptr) return;
     const std::uint32_t column = cut_columns_[cut.column];
     candidate->cut = given_.end[column] - 1U;
     candidate->is_drawn = true;
-    candidate->saw_missing = known_highs[column] != ranges_.highs[column];
+    candidate->saw_missing = known_highs_[column] != ranges_.highs[column];
     if (candidate->saw_missing) {
       candidate->missing = given_.first[column] != 0 ? Missing::first : Missing::second;
     }
@@ -85,6 +107,7 @@ class RandomFinder final : public KeyedFinder {
   }
 
   kernels::PanelRanges ranges_{}, known_{};
+  const kernels::ByColumn<Code>& known_highs_ = (table_.has_missing() ? known_ : ranges_).highs;
   kernels::GivenCuts given_{};
   kernels::ByColumn<Code> missing_codes_{};
   kernels::ByColumn<std::uint32_t> cut_features_{}, cut_columns_{};

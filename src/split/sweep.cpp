@@ -16,13 +16,14 @@ template <Objective Side>
 SweptCut sweep_rows(Side& side, const NodeTargets& node, std::span<const KeyedRow> rows,
                     const SweepLimits limits, double* __restrict right_scores,
                     double* __restrict right_values) {
-  const double* weights = node.rows().weights;
+  const kernels::RowWeights weights = node.rows().weights;
   const std::size_t size = rows.size();
   double weight = 0;
   const auto add = [&](std::size_t i) {
     const std::uint32_t place = place_of(rows[i]);
-    side.add(place, weights[place]);
-    weight += weights[place];
+    const double own_weight = weights[place];
+    side.add(place, own_weight);
+    weight += own_weight;
   };
   const auto can_cut_before = [&](std::size_t i) { return key_of(rows[i - 1]) != key_of(rows[i]); };
 
@@ -32,7 +33,7 @@ SweptCut sweep_rows(Side& side, const NodeTargets& node, std::span<const KeyedRo
     if (!can_cut_before(i)) continue;
     const bool enough = size - i >= limits.min_rows && weight >= limits.min_weight;
     right_scores[i] = enough ? side.score(weight) : -infinity;
-    if (limits.bounded) right_values[i] = side.value(weight);
+    if (limits.bounded()) right_values[i] = side.value(weight);
   }
   add(0);
   const double parent_score = side.score(weight);
@@ -47,7 +48,7 @@ SweptCut sweep_rows(Side& side, const NodeTargets& node, std::span<const KeyedRo
     best.allowed_cuts += right_scores[i] > -infinity ? 1 : 0;
     const double score = side.score(weight) + right_scores[i];
     if (!(score > bar)) continue;
-    if (limits.bounded) {
+    if (limits.bounded()) {
       if (!respects(limits, side.value(weight), right_values[i])) continue;
       best.left_value = side.value(weight);
       best.right_value = right_values[i];
@@ -80,7 +81,7 @@ SweptCut Sweep::best_cut(const NodeTargets& node, std::span<const KeyedRow> rows
   if (rows.empty() || key_of(rows.front()) == key_of(rows.back())) return {};
   if (CountingSweep::suits(node, limits)) return counting_.best_cut(node, rows, limits);
   double* scores = right_scores_.reserve(rows.size());
-  double* values = right_values_.reserve(limits.bounded ? rows.size() : 0);
+  double* values = right_values_.reserve(limits.bounded() ? rows.size() : 0);
   return std::visit(
       [&](auto& kept) {
         // As a local, the side's sums stay in registers.

@@ -18,9 +18,10 @@ struct SweepLimits {
   double min_weight = 0;
   double tolerance = 0;  ///< A later cut must beat an earlier one by more than this.
   bool whole_weights = false;
-  bool bounded = false;
-  Bounds bounds{};
   int direction = 0;  ///< 1 if the right side's value may not be below the left's; -1 if not above.
+  Bounds bounds{};    ///< Only a cut with a direction is held to them. Leaves are clamped.
+
+  bool bounded() const { return direction != 0; }
 };
 
 struct SweptCut {

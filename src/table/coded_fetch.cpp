@@ -1,7 +1,7 @@
 // Reading a CodedTable.
 #include <algorithm>
 #include <array>
-#include <bit>
+#include <utility>
 
 #include "base/prefetch.h"
 #include "table/coded_table.h"
@@ -11,6 +11,8 @@ namespace {
 
 // The first features bring a stretch of rows into the cache, and the others find them there.
 constexpr std::size_t fetched_rows = rows_ahead;
+// So many rows' places stay in the first-level cache while the columns go by.
+constexpr std::size_t placed_rows = 1024;
 // Columns whose rows are as far apart share the work of finding a row.
 constexpr std::size_t most_gathered = 4;
 
@@ -43,6 +45,38 @@ void CodedTable::fetch(Features features, RowIds rows, CodeGrid grid,
                        SparseCodes::Scratch& scratch) const {
   if (!sparse_.empty()) sparse_.fetch(features, rows, grid, scratch);
   if (panels_.empty()) return;
+  places_.empty() ? fetch_by_row(features, rows, grid) : fetch_by_column(features, rows, grid);
+}
+
+void CodedTable::fetch_by_column(Features features, RowIds rows, const CodeGrid& grid) const {
+  // `lines` has one of the places in each cache line, to prefetch the next column by.
+  std::array<std::uint32_t, placed_rows> places, lines;
+  for (std::size_t first = 0; first < rows.size(); first += places.size()) {
+    const std::size_t size = std::min(places.size(), rows.size() - first);
+    std::size_t line_count = 0;
+    for (std::size_t row = 0, last_line = SIZE_MAX; row < size; ++row) {
+      const std::size_t place = places[row] = lines[line_count] = places_[rows[first + row]];
+      line_count += std::exchange(last_line, place / cache_line) != place / cache_line ? 1 : 0;
+    }
+    for (std::size_t i = 0; i < features.size(); ++i) {
+      if (i + 1 < features.size()) {
+        const DenseColumn next = dense_[features[i + 1]];
+        for (const std::size_t place : std::span(lines).first(line_count)) {
+          prefetch_far(next.codes + place * next.row_bytes);
+        }
+      }
+      const auto pick = [&, out = grid.at(i, first), stride = grid.row_stride](const auto* cells) {
+#pragma GCC unroll 4
+        for (std::size_t row = 0; row < size; ++row) out[row * stride] = cells[places[row]];
+      };
+      const DenseColumn& column = dense_[features[i]];
+      if (column.codes == nullptr) continue;
+      column.one_byte ? pick(column.codes) : pick(reinterpret_cast<const Code*>(column.codes));
+    }
+  }
+}
+
+void CodedTable::fetch_by_row(Features features, RowIds rows, const CodeGrid& grid) const {
   const bool is_cached = rows.size() <= fetched_rows || rows.size() * row_bytes_ <= cached_bytes;
   for (std::size_t first = 0; first < rows.size(); first += fetched_rows) {
     const RowIds stretch = rows.subspan(first, std::min(fetched_rows, rows.size() - first));

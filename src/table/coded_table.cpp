@@ -12,7 +12,7 @@ namespace {
 using kernels::panel_width;
 
 // In a wider table, the few features that a node draws would seldom share a row's cache lines.
-constexpr std::size_t most_kept_by_row = 1024;
+constexpr std::size_t most_kept_by_row = 256;
 // Columns of a row-major matrix are read together, so that each cache line is loaded fewer times.
 constexpr std::size_t most_read_together = 16;
 constexpr std::size_t read_together_bytes = std::size_t{12} << 20;
@@ -46,8 +46,10 @@ struct CodedTable::Coder {
   Buffer<Code> panel_columns;
 };
 
-CodedTable::CodedTable(const Table& table, RowIds deleted, bool keep_all_values, Team& team)
+CodedTable::CodedTable(const Table& table, RowIds order, RowIds deleted, bool keep_all_values,
+                       Team& team)
     : source_(table),
+      order_(order),
       deleted_(deleted),
       keep_all_values_(keep_all_values),
       levels_(table.width()),
@@ -67,6 +69,10 @@ CodedTable::CodedTable(const Table& table, RowIds deleted, bool keep_all_values,
     sparse_ = {std::move(columns), rows()};
   }
 
+  if (dense.size() > most_kept_by_row) {
+    places_.resize(rows());
+    for (std::uint32_t place = 0; place < rows(); ++place) places_[order[place]] = place;
+  }
   panels_.resize((dense.size() + panel_width - 1) / panel_width);
   const auto make_panel = [&](std::size_t panel, std::size_t = 0) {
     const auto rest = std::span(dense).subspan(panel * panel_width);
@@ -109,31 +115,39 @@ void CodedTable::code_panel(std::span<const std::uint32_t> features, Buffer<std:
   const bool one_byte = std::all_of(features.begin(), features.end(), [&](std::uint32_t index) {
     return levels_[index].code_count() <= 256;
   });
-  const std::size_t cell_bytes = one_byte ? 1 : sizeof(Code);
-  const bool by_column = width() > most_kept_by_row;
+  one_byte ? lay_out<std::uint8_t>(features, columns, panel, team)
+           : lay_out<Code>(features, columns, panel, team);
+}
+
+template <class Cell>
+void CodedTable::lay_out(Features features, const Code* columns, Buffer<std::uint8_t>& panel,
+                         Team& team) {
+  const bool by_column = !places_.empty();
   // A little padding is worth rows that do not straddle cache lines.
-  std::size_t row_bytes = features.size() * cell_bytes;
-  if (!by_column && 3 * std::bit_ceil(row_bytes) <= 4 * row_bytes)
-    row_bytes = std::bit_ceil(row_bytes);
-  std::uint8_t* cells = panel.reserve(rows() * row_bytes + panel_width * sizeof(Code));
-  const std::size_t column_stride = by_column ? rows() : 1;
-  const std::size_t row_stride = by_column ? 1 : row_bytes / cell_bytes;
+  std::size_t width = features.size();
+  if (!by_column && 3 * std::bit_ceil(width) <= 4 * width) width = std::bit_ceil(width);
+  auto* cells = reinterpret_cast<Cell*>(
+      panel.reserve(rows() * width * sizeof(Cell) + panel_width * sizeof(Code)));
   for (std::size_t column = 0; column < features.size(); ++column) {
-    dense_[features[column]] = {cells + column * column_stride * cell_bytes,
-                                static_cast<std::uint32_t>(row_stride * cell_bytes), one_byte};
+    dense_[features[column]] = {
+        reinterpret_cast<std::uint8_t*>(cells + column * (by_column ? rows() : 1)),
+        static_cast<std::uint32_t>((by_column ? 1 : width) * sizeof(Cell)), sizeof(Cell) == 1};
+  }
+  if (by_column) {
+    return team.for_each(features.size(), [&](std::size_t column, std::size_t) {
+      const Code* codes = columns + column * rows();
+      std::ranges::transform(order_, cells + column * rows(),
+                             [=](std::uint32_t row) { return codes[row]; });
+    });
   }
   team.for_each((rows() + rows_per_task - 1) / rows_per_task, [&](std::size_t task, std::size_t) {
     const std::size_t end = std::min((task + 1) * rows_per_task, rows());
-    const auto lay_out = [&]<class Cell>(Cell* out) {
-      for (std::size_t first = task * rows_per_task; first < end; first += transposed_rows) {
-        const std::size_t count = std::min(transposed_rows, end - first);
-        for (std::size_t column = 0; column < features.size(); ++column) {
-          copy_codes(columns + column * rows() + first, count,
-                     out + column * column_stride + first * row_stride, row_stride);
-        }
+    for (std::size_t first = task * rows_per_task; first < end; first += transposed_rows) {
+      const std::size_t count = std::min(transposed_rows, end - first);
+      for (std::size_t column = 0; column < features.size(); ++column) {
+        copy_codes(columns + column * rows() + first, count, cells + first * width + column, width);
       }
-    };
-    one_byte ? lay_out(cells) : lay_out(reinterpret_cast<Code*>(cells));
+    }
   });
 }
 

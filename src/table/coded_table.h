@@ -2,8 +2,8 @@
 //
 // Dense columns are kept in panels of up to 64, row after row, so that a row of a panel is a cache
 // line or two. A deep node, whose rows lie far apart, then pays for each row once, not for each
-// feature. Only a very wide table is kept by column. A coarse column keeps the low bits of its
-// ranks apart, as few nodes need them.
+// feature. A wide table is kept by column, with each class's rows together, since a node's rows are
+// of few classes. A coarse column keeps the low bits of its ranks apart, as few nodes need them.
 #pragma once
 
 #include <cstddef>
@@ -23,7 +23,8 @@ namespace weald {
 class CodedTable {
  public:
   /// The `deleted` rows add no values. `keep_all_values` is as in `Levels::of_values`.
-  CodedTable(const Table& table, RowIds deleted, bool keep_all_values, Team& team);
+  /// `order` lists every row as nodes will.
+  CodedTable(const Table& table, RowIds order, RowIds deleted, bool keep_all_values, Team& team);
 
   std::size_t rows() const { return source_.rows(); }
   std::size_t live_rows() const { return rows() - deleted_.size(); }
@@ -34,6 +35,10 @@ class CodedTable {
 
   /// The panel that holds every column, or one without cells if there is none such.
   const kernels::PanelRows& only_panel() const { return only_panel_; }
+  /// Reading that panel's rows in place pays only if most of their columns are `searched`.
+  bool suits_rows(std::size_t searched) const {
+    return only_panel_.cells != nullptr && 2 * searched > width();
+  }
 
   void fetch(Features features, RowIds rows, CodeGrid grid, SparseCodes::Scratch& scratch) const;
   Code code(std::size_t feature, std::uint32_t row) const;
@@ -50,12 +55,17 @@ class CodedTable {
 
   void code_panel(std::span<const std::uint32_t> features, Buffer<std::uint8_t>& panel,
                   std::vector<Coder>& coders, Team& team);
+  template <class Cell>
+  void lay_out(Features features, const Code* columns, Buffer<std::uint8_t>& panel, Team& team);
   template <class T>
   void code_columns(std::span<const std::uint32_t> features, Code* codes, Coder& coder);
+  void fetch_by_row(Features features, RowIds rows, const CodeGrid& grid) const;
+  void fetch_by_column(Features features, RowIds rows, const CodeGrid& grid) const;
   SparseCodes::Column code_sparse(std::size_t feature, Coder& coder);
 
   const Table& source_;
-  RowIds deleted_;
+  RowIds order_, deleted_;
+  std::vector<std::uint32_t> places_;  ///< Each row's in `order_`, if the table is kept by column.
   bool keep_all_values_;
   bool has_missing_ = false;
   std::vector<Levels> levels_;
@@ -72,7 +82,8 @@ inline Code CodedTable::code(std::size_t feature, std::uint32_t row) const {
   if (column.codes == nullptr) {
     return static_cast<Code>(sparse_.rank(feature, row) >> levels_[feature].shift());
   }
-  const std::uint8_t* cell = column.codes + std::size_t{row} * column.row_bytes;
+  const std::uint8_t* cell =
+      column.codes + std::size_t{places_.empty() ? row : places_[row]} * column.row_bytes;
   return column.one_byte ? *cell : *reinterpret_cast<const Code*>(cell);
 }
 
