@@ -6,7 +6,8 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <numeric>
+#include <span>
+#include <utility>
 
 #include "predict/packed_forest.h"
 
@@ -19,6 +20,8 @@ class Lockstep {
   static constexpr std::size_t abreast = 12;
   /// Few walks stop within so many levels, and those levels' nodes stay in the cache.
   static constexpr std::size_t top_levels = 12;
+  /// Dropping a walk costs as much as two steps on the spot.
+  static constexpr std::size_t steps_between_drops = 4;
 
  public:
   using Key = typename Forest::Key;
@@ -83,20 +86,32 @@ class Lockstep {
     }
   }
 
-  /// One step of each walk in turn, so that its next node arrives while the others step.
+  /// One step of each walk in turn, so that its next node arrives while the others step. Those that
+  /// have stopped are dropped in a pass of its own, since where it writes waits on what it reads.
   template <class Step>
   void walk_rest(std::size_t count, Step step) {
-    std::array<std::uint32_t, capacity> walking;
-    std::iota(walking.begin(), walking.begin() + count, 0);
-    while (count > 0) {
-      std::size_t kept = 0;
-      for (std::size_t i = 0; i < count; ++i) {
-        const std::uint32_t walk = walking[kept] = walking[i];
-        const Node node = *places[walk];
-        kept += node.link != 0 ? 1 : 0;
-        __builtin_prefetch(places[walk] += step(node, rows[walk]));
+    struct Walk {
+      const Node* place;
+      const Key* row;
+      std::size_t number;
+    };
+    std::array<Walk, capacity> walks;
+    std::size_t going = 0;
+    const auto keep_if_going = [&](const Walk walk) {
+      walks[going] = walk;
+      going += walk.place->link != 0 ? 1 : 0;
+    };
+    for (std::size_t i = 0; i < count; ++i) keep_if_going({places[i], rows[i], i});
+    while (going > 0) {
+      const std::span some(walks.data(), std::exchange(going, 0));
+      for (std::size_t pass = 0; pass < steps_between_drops; ++pass) {
+#pragma GCC unroll 2
+        for (Walk& walk : some) __builtin_prefetch(walk.place += step(*walk.place, walk.row));
       }
-      count = kept;
+      for (const Walk& walk : some) {
+        places[walk.number] = walk.place;
+        keep_if_going(walk);
+      }
     }
   }
 };
