@@ -8,6 +8,7 @@
 #include "weald/evaluate.h"
 #include "weald/explain.h"
 #include "weald/gains.h"
+#include "weald/memory.h"
 #include "weald/merge.h"
 #include "weald/metrics.h"
 #include "weald/model.h"

@@ -156,7 +156,6 @@ class ID3Classifier(SingleTree, Classifier):
     min_samples_split: float = 2
     min_samples_leaf: float = 1
     min_gain: float = 0.0
-    class_weight: ClassWeight = None
 
     def _algorithm(self) -> Settings:
         return {"algorithm": "id3"}

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "explain/walker.h"
+#include "model/out_of_bag.h"
 #include "weald/control.h"
 #include "weald/model.h"
 
@@ -19,7 +20,7 @@ class Jury {
   const Model& model() const { return *model_; }
   const Walker& walker(std::size_t tree) const { return *walkers_[tree]; }
   bool speaks(std::size_t tree, std::size_t row) const {
-    return out_of_bag_.empty() || (out_of_bag_[tree][row / 64] >> row % 64 & 1) != 0;
+    return !out_of_bag_ || out_of_bag_->has(tree, row);
   }
   /// Those of `rows` that any tree speaks for.
   std::vector<std::size_t> heard(std::vector<std::size_t> rows) const;
@@ -27,7 +28,7 @@ class Jury {
  private:
   const Model* model_;
   std::vector<std::optional<Walker>> walkers_;
-  std::vector<std::vector<std::uint64_t>> out_of_bag_;  ///< By tree, a bit for each row.
+  std::optional<OutOfBag> out_of_bag_;
 };
 
 }  // namespace weald

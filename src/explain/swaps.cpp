@@ -240,15 +240,14 @@ void Swaps::add_leaves(const Tree& tree, std::span<const Walk> paths, std::span<
 /// For trees that share a row between branches or stop early, where no one path can be resumed.
 void Swaps::add_by_walking(const Walker& walker) {
   const double* const swapped = cells_.data() + rows_.size() * width_;
-  std::vector<Walker::Pending> stack;
   std::vector<std::uint32_t> tested;
   std::vector<double> own(slots_), other(slots_);
   for (const std::uint32_t row : heard_) {
     const double* const cells = &cells_[row * width_];
     tested.clear();
     std::fill(own.begin(), own.end(), 0.0);
-    walker.add([&](std::uint32_t feature) { return cells[tested.emplace_back(feature)]; }, 1,
-               own.data(), stack);
+    walker.add_prediction(
+        0, [&](std::uint32_t feature) { return cells[tested.emplace_back(feature)]; }, own.data());
     for (std::size_t slot = 0; slot < slots_; ++slot) answers_[row * slots_ + slot] += own[slot];
     std::sort(tested.begin(), tested.end());
     tested.erase(std::unique(tested.begin(), tested.end()), tested.end());
@@ -258,8 +257,9 @@ void Swaps::add_by_walking(const Walker& walker) {
       for (std::size_t swap = first_swap; swap < first_swap + repeats_; ++swap) {
         if (swapped[swap] == cells[feature]) continue;
         std::fill(other.begin(), other.end(), 0.0);
-        walker.add([&](std::uint32_t at) { return at == feature ? swapped[swap] : cells[at]; }, 1,
-                   other.data(), stack);
+        walker.add_prediction(
+            0, [&](std::uint32_t at) { return at == feature ? swapped[swap] : cells[at]; },
+            other.data());
         forked_in_[swap] = ~0U;
         for (std::size_t slot = 0; slot < slots_; ++slot) {
           changes_[swap * slots_ + slot] += other[slot] - own[slot];

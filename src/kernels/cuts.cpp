@@ -85,7 +85,7 @@ HWY_INLINE hn::Vec<Fixed> fixed_weights(const CutProblem& problem, double scale,
 
 void prepare_fixed(const CutProblem& given, CutScratch& scratch) {
   const Fixed d;
-  const CutProblem problem = given;
+  const CutProblem problem = given;  // A copy cannot change under the stores.
   const std::size_t size = problem.size;
   const std::size_t room = round_up(size, row_block) + row_block;
   const double scale = scratch.weight_scale;
@@ -98,8 +98,8 @@ void prepare_fixed(const CutProblem& given, CutScratch& scratch) {
   }
   std::int32_t* moments = scratch.fixed.moments.reserve(room);
   std::int32_t* pairs = scratch.pairs.reserve(2 * room);
-  std::int32_t* packed = scratch.packed.reserve(256);
-  const auto weight_bits = hn::Set(d, problem.is_light() ? 0xFF : 0);
+  std::int32_t* packed = scratch.fixed.packed.reserve(light_weight + 1);
+  const auto weight_bits = hn::Set(d, problem.is_light() ? light_weight : 0);
   auto weight_sums = hn::Zero(d);
   auto moment_sums = hn::Zero(d);
   for (std::size_t row = 0; row < size; row += hn::Lanes(d)) {
@@ -168,7 +168,12 @@ void prepare(const CutProblem& problem, CutScratch& scratch) {
 template <class Real, Measure measure, class Sum>
 HWY_NOINLINE Cut search_small(const CutProblem& problem, CutScratch& scratch, Addends<Sum>& addends,
                               Columns columns) {
-  return SmallCuts<Real, measure>(problem, scratch, addends, columns.size()).search(columns);
+  return SmallCuts<Real, measure, Sum>(problem, scratch, addends, columns).search();
+}
+
+template <class Real>
+HWY_NOINLINE Cut search_light(const CutProblem& problem, CutScratch& scratch, Columns columns) {
+  return LightCuts<Real>(problem, scratch, columns).search();
 }
 
 template <class Real, Measure measure>

@@ -25,6 +25,9 @@ inline constexpr std::size_t small_node = 64;
 /// Up to this size, a lane for each column wastes less than a lane for each row.
 inline constexpr std::size_t tiny_node = 16;
 
+/// The most that a light node weighs, and so the mask of a byte.
+inline constexpr std::int32_t light_weight = 0xFF;
+
 /// Targets are scaled so that their weighted offsets from the mean add up to twice this at most,
 /// in magnitude. Their sums then fit 32-bit integers, and do not depend on the order of adding.
 inline constexpr double moment_budget = 0x1p29;
@@ -53,7 +56,7 @@ struct CutProblem {
 
   /// Whether any sum of weights fits a byte, and so its square 16 bits. In regression, that byte is
   /// the lowest of the moment, and one addition serves both.
-  bool is_light() const { return weights.counts != nullptr && weight < 256; }
+  bool is_light() const { return weights.counts != nullptr && weight <= light_weight; }
 
   /// The buckets of a large node; 0 if it has too many classes for any. A column that spans no more
   /// codes than this has every cut tried.
@@ -95,6 +98,7 @@ struct PanelCut : Cut {
 template <class Sum>
 struct Addends {
   Buffer<Sum> weights, moments;
+  Buffer<Sum> packed;  ///< Both in one word, if the problem is light.
   Buffer<Sum> totals;  ///< For each class; or the weight and the moment.
   Buffer<Sum> keys;    ///< Working space.
 };
@@ -105,9 +109,9 @@ struct CutScratch {
   Addends<double> real;
   double weight_scale = 1;
   double parent_score = 0;
-  Buffer<std::int32_t> pairs;   ///< Each row's weight and moment, side by side.
-  Buffer<std::int32_t> packed;  ///< Or in one word, if the problem is light.
+  Buffer<std::int32_t> pairs;  ///< Each row's weight and moment, side by side.
   Buffer<std::int16_t> light_keys;
+  Buffer<std::uint16_t> light_sums;
   Buffer<Code> class_cells;                  ///< Each row's offset in a histogram.
   Buffer<std::int32_t> histograms;           ///< All zero between searches.
   alignas(64) CategorySums category_sums{};  ///< Likewise.

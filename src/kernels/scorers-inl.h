@@ -139,6 +139,50 @@ HWY_INLINE Real least_weight(const CutProblem& problem, const CutScratch& scratc
                            scratch.weight_scale);
 }
 
+/// The lanes that leave under `min_rows` on a side. `is_on_one_side(row)` gives a mask.
+template <class D, class IsOnOneSide>
+HWY_INLINE hn::Mask<D> has_too_few_rows(D d, const CutProblem& problem,
+                                        const IsOnOneSide& is_on_one_side) {
+  using Count = hn::TFromD<D>;
+  auto some = hn::Zero(d);
+  for (std::size_t row = 0; row < problem.size; ++row)
+    some = add_if(d, is_on_one_side(row), some, 1);
+  const auto fewer = hn::Min(some, hn::Sub(hn::Set(d, static_cast<Count>(problem.size)), some));
+  return hn::Lt(fewer, hn::Set(d, static_cast<Count>(problem.min_rows)));
+}
+
+/// Adds up the weights and moments left of `count` vectors of cuts.
+template <std::size_t count, class Sum, class IsLeft>
+HWY_INLINE void sum_left_moments(const CutProblem& problem, const Addends<Sum>& addends,
+                                 const IsLeft& is_left, hn::Vec<Tag<Sum>>* weights,
+                                 hn::Vec<Tag<Sum>>* moments) {
+  const Tag<Sum> d;
+  std::size_t row = 0;
+  if constexpr (std::is_integral_v<Sum>) {
+    if (problem.is_light()) {
+      const Sum* packed = addends.packed.data();
+      do {
+        WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
+          moments[v] = add_if(d, is_left(v, row), moments[v], packed[row]);
+        }
+      } while (++row < problem.size);
+      WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
+        weights[v] = hn::And(moments[v], hn::Set(d, light_weight));
+        moments[v] = hn::Sub(moments[v], weights[v]);
+      }
+      return;
+    }
+  }
+  const Sum *row_weights = addends.weights.data(), *row_moments = addends.moments.data();
+  do {
+    WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
+      const auto left = is_left(v, row);
+      weights[v] = add_if(d, left, weights[v], row_weights[row]);
+      moments[v] = add_if(d, left, moments[v], row_moments[row]);
+    }
+  } while (++row < problem.size);
+}
+
 /// Sums and scores `count` vectors of cuts in one pass over the rows. `is_left(v, row)` gives the
 /// lanes of vector `v` that have the row on their left, and `take(v, scores, left_weights)` hears
 /// the results.
@@ -147,44 +191,19 @@ HWY_INLINE void score_cuts(const CutProblem& problem, const CutScratch& scratch,
                            const Addends<Sum>& addends, const IsLeft& is_left, const Take& take) {
   const Tag<Sum> d;
   const Tag<Real> reals;
-  const Sum* row_weights = addends.weights.data();
   const Sum* totals = addends.totals.data();
   hn::Vec<Tag<Sum>> weights[count], moments[count];
   Scorer<Real, measure> scorers[count];
   WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) weights[v] = moments[v] = hn::Zero(d);
 
-  std::size_t row = 0;
   if constexpr (measure == Measure::variance) {
-    const auto sum_left = [&](const Sum* terms, auto* sums) HWY_ATTR {
-      row = 0;
-      do {
-        WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
-          sums[v] = add_if(d, is_left(v, row), sums[v], terms[row]);
-        }
-      } while (++row < problem.size);
-    };
-    const Sum* row_moments = addends.moments.data();
-    bool is_packed = false;
-    if constexpr (std::is_integral_v<Sum>) {
-      if ((is_packed = problem.is_light())) {
-        sum_left(scratch.packed.data(), moments);
-        WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
-          weights[v] = hn::And(moments[v], hn::Set(d, 0xFF));
-          moments[v] = hn::Sub(moments[v], weights[v]);
-        }
-      }
-    }
-    for (; !is_packed && row < problem.size; ++row) {
-      WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
-        const auto left = is_left(v, row);
-        weights[v] = add_if(d, left, weights[v], row_weights[row]);
-        moments[v] = add_if(d, left, moments[v], row_moments[row]);
-      }
-    }
+    sum_left_moments<count>(problem, addends, is_left, weights, moments);
     WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
       scorers[v].set_moments(weights[v], moments[v], totals);
     }
   } else {
+    const Sum* row_weights = addends.weights.data();
+    std::size_t row = 0;
     for (const ClassRun& run : problem.runs) {
       do {
         WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
@@ -202,10 +221,8 @@ HWY_INLINE void score_cuts(const CutProblem& problem, const CutScratch& scratch,
   WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
     auto scores = scorers[v].scores(least_weight<Real>(problem, scratch));
     if (problem.min_rows > 1) {
-      auto left = hn::Zero(d);
-      for (row = 0; row < problem.size; ++row) left = add_if(d, is_left(v, row), left, 1);
-      const auto fewer = hn::Min(left, hn::Sub(hn::Set(d, static_cast<Sum>(problem.size)), left));
-      const auto too_few = hn::Lt(fewer, hn::Set(d, static_cast<Sum>(problem.min_rows)));
+      const auto too_few =
+          has_too_few_rows(d, problem, [&](std::size_t row) HWY_ATTR { return is_left(v, row); });
       scores = hn::IfThenElse(hn::RebindMask(reals, too_few), hn::Set(reals, scorers[v].no_score),
                               scores);
     }

@@ -27,12 +27,12 @@ std::vector<Loss> losses_of(const Jury& jury, const Dataset& data,
   const std::size_t slots = model.schema.slots();
   std::vector<double> sums(rows.size() * slots), trees(rows.size());
   std::vector<Loss> by_row(rows.size()), by_tree(model.trees.size());
-  std::vector<Walker::Pending> stack;
   for (std::size_t tree = 0; tree < model.trees.size(); ++tree) {
     for (std::size_t row = 0; row < rows.size(); ++row) {
       if (jury.speaks(tree, rows[row])) {
-        jury.walker(tree).add([&](std::uint32_t feature) { return block.features[feature][row]; },
-                              1, &sums[row * slots], stack);
+        jury.walker(tree).add_prediction(
+            0, [&](std::uint32_t feature) { return block.features[feature][row]; },
+            &sums[row * slots]);
         const auto votes = std::span(sums).subspan(row * slots + range.first, range.count);
         double error = votes[0] / ++trees[row] - actual[row];
         if (model.task() == Task::classification) {

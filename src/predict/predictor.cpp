@@ -7,6 +7,7 @@
 
 #include "base/numbers.h"
 #include "base/team.h"
+#include "model/out_of_bag.h"
 #include "model/sampler.h"
 #include "predict/block_walk.h"
 #include "predict/plain_walk.h"
@@ -203,26 +204,14 @@ Predictions Predictor::out_of_bag(const Dataset& data, const Control& control) c
     throw DataError("out-of-bag figures need the very rows that the model was trained on");
   }
   const std::size_t rows = data.rows();
-  const Sampler sampler(data, model.options);
-  std::vector<std::vector<std::uint64_t>> left_out(model.trees.size());
-  {
-    Team team(control);
-    std::vector<std::vector<double>> weights(team.size());
-    team.for_each(left_out.size(), [&](std::size_t tree, std::size_t worker) {
-      sampler.draw(model.trees[tree].seed, weights[worker]);
-      left_out[tree].resize(rows / 64 + 1);
-      for (std::size_t row = 0; row < rows; ++row) {
-        left_out[tree][row / 64] |= std::uint64_t{weights[worker][row] == 0} << row % 64;
-      }
-    });
-  }
+  const OutOfBag left_out(model, data, control);
   std::vector<std::uint32_t> votes(rows);
   const Table matched = match_features(model.schema, data.features);
   Predictions predictions =
       engine_->sum(&matched, rows, control, [&](std::size_t tree, std::size_t row) {
-        const auto is_out = static_cast<std::uint32_t>(left_out[tree][row / 64] >> row % 64 & 1);
-        votes[row] += is_out;
-        return is_out != 0;
+        const bool is_out = left_out.has(tree, row);
+        votes[row] += is_out ? 1 : 0;
+        return is_out;
       });
   for (std::size_t index = 0; index < predictions.values.size(); ++index) {
     const std::uint32_t count = votes[index / predictions.slots];

@@ -110,10 +110,10 @@ TEST(Shap, AddsUpToThePredictionAtAnyDepth) {
     const Table table = Table::view(Matrix{cells.data(), 8, width});
     const ShapValues shap = shap_values(model, table);
     const Walker walker(model, 0);
-    std::vector<Walker::Pending> stack;
     for (std::size_t row = 0; row < table.rows(); ++row) {
       double prediction = 0, sum = shap.expected[0];
-      walker.add([&](std::uint32_t feature) { return table[feature][row]; }, 1, &prediction, stack);
+      walker.add_prediction(
+          0, [&](std::uint32_t feature) { return table[feature][row]; }, &prediction);
       for (std::size_t feature = 0; feature < width; ++feature) sum += shap.at(row, feature, 0);
       EXPECT_NEAR(sum, prediction, 1e-9) << depth;
     }

@@ -3,6 +3,7 @@
 #include "grow/audit.h"
 #include "split/ruler.h"
 #include "weald/predict.h"
+#include "weald/render.h"
 #include "weald/store.h"
 
 namespace weald::samples {
@@ -166,6 +167,33 @@ TEST(ExactTree, IsTheSameWhenAColumnHasTooManyValuesForCodesOfTheirOwn) {
                 wanted = narrow.trees[0].split(ids[i]);
     ASSERT_EQ(std::tuple(split.feature - 1, split.threshold, split.missing),
               std::tuple(wanted.feature, wanted.threshold, wanted.missing));
+  }
+}
+
+TEST(ExactTree, IsTheSameInATableWideEnoughToBeKeptByColumn) {
+  for (const std::size_t classes : {0, 3}) {
+    const Dataset narrow = random_dataset({.rows = 1100, .categories = {5}, .classes = classes}, 1);
+    std::vector<Column> columns = narrow.features.columns();
+    while (columns.size() < 260) {
+      columns.push_back(
+          Column::numbers("constant " + std::to_string(columns.size()), Cells(1100, 1)));
+    }
+    const Dataset wide{Table(columns), narrow.targets};
+    Options options = whole_cart();
+    options.max_depth = 5;
+    EXPECT_EQ(rules_text(train(wide, options)), rules_text(train(narrow, options)));
+  }
+}
+
+TEST(ExactTree, IsTheSameWhateverBitsItsWeightsNeed) {
+  for (const std::size_t classes : {0, 3}) {
+    Dataset data = random_dataset({.classes = classes, .weights = Weights::whole}, 1);
+    const auto leaves = [&] { return Predictor(train(data, whole_cart())).leaves(data.features); };
+    const std::vector<NodeId> expected = leaves();
+    for (int step = 0; step < 4; ++step) {
+      for (double& weight : data.weights) weight *= 64;
+      EXPECT_EQ(leaves(), expected) << step;
+    }
   }
 }
 
@@ -394,6 +422,15 @@ TEST(Monotonic, PredictionsNeverMoveTheWrongWay) {
       EXPECT_LT(at(0), at(side * side - 1));
     }
   }
+}
+
+TEST(Monotonic, AFreeFeatureMaySplitBeyondTheBounds) {
+  // x0 parts the means 2 and 10, so neither side may pass 6. On the lower side, x1 parts 0 from 8.
+  const Table x = number_table({{0, 0, 0, 0, 1, 1, 1, 1}, {0, 0, 0, 1, 0, 0, 0, 1}});
+  Options options = whole_cart();
+  options.monotonic = {1, 0};
+  const Model model = train(with_values(x, {0, 0, 0, 8, 10, 10, 10, 10}), options);
+  EXPECT_EQ(predict(model, x).values, (Cells{0, 0, 0, 6, 10, 10, 10, 10}));
 }
 
 TEST(Monotonic, MissingValuesMayLieOnEitherSideOfTheOthers) {

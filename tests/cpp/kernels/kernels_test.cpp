@@ -38,6 +38,9 @@ struct KernelRows {
       sums.offset += weights[row] * (targets[row] - targets[0]);
       sums.absolute_offset += weights[row] * std::abs(targets[row] - targets[0]);
     }
+    if (kind == Weights::fractional) return;
+    counts = padded(size, std::uint16_t{0xFFFF}, [&](std::size_t row) { return weights[row]; });
+    row_weights = {.counts = counts.data(), .are_ones = kind == Weights::none};
   }
 
   std::size_t size;
@@ -45,33 +48,55 @@ struct KernelRows {
   std::vector<Code> labels;
   std::vector<kernels::ClassRun> runs;
   kernels::Moments sums{};
+  std::vector<std::uint16_t> counts;
+  kernels::RowWeights row_weights{.reals = weights.data()};
 };
+
+void check_sums(std::size_t size, Weights kind, Random& random) {
+  KernelRows rows(size, 1 + random.below(9), kind, random);
+  std::set<Cells> outcomes;
+  on_each_instruction_set([&] {
+    const auto& table = kernels::row_kernels();
+    const auto sums = table.sum_moments(rows.targets.data(), rows.row_weights, size);
+    EXPECT_NEAR(sums.weight, rows.sums.weight, 1e-10);
+    EXPECT_NEAR(sums.offset, rows.sums.offset, 1e-10);
+    EXPECT_NEAR(sums.absolute_offset, rows.sums.absolute_offset, 1e-10);
+    Cells outcome{sums.weight, sums.offset, sums.absolute_offset};
+    std::vector<kernels::ClassRun> runs(rows.runs.size());
+    ASSERT_EQ(table.find_runs({.weights = rows.row_weights, .labels = rows.labels.data()}, size,
+                              runs.data()),
+              runs.size());
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      EXPECT_EQ(runs[i].end, rows.runs[i].end);
+      EXPECT_EQ(runs[i].label, rows.runs[i].label);
+      EXPECT_NEAR(outcome.emplace_back(runs[i].weight), rows.runs[i].weight, 1e-10);
+    }
+    outcomes.insert(outcome);
+  });
+  EXPECT_EQ(outcomes.size(), 1U);
+}
 
 TEST(RowKernels, SumAsPlainLoopsDoAndToTheSameBits) {
   Random random(1);
   for (const std::size_t size : awkward_sizes) {
-    KernelRows rows(size, 1 + random.below(9), Weights::fractional, random);
-    std::set<Cells> outcomes;
-    on_each_instruction_set([&] {
-      const auto& table = kernels::row_kernels();
-      const auto sums = table.sum_moments(rows.targets.data(), rows.weights.data(), size);
-      EXPECT_NEAR(sums.weight, rows.sums.weight, 1e-10);
-      EXPECT_NEAR(sums.offset, rows.sums.offset, 1e-10);
-      EXPECT_NEAR(sums.absolute_offset, rows.sums.absolute_offset, 1e-10);
-      Cells outcome{sums.weight, sums.offset, sums.absolute_offset};
-      std::vector<kernels::ClassRun> runs(rows.runs.size());
-      ASSERT_EQ(table.find_runs({.weights = rows.weights.data(), .labels = rows.labels.data()},
-                                size, runs.data()),
-                runs.size());
-      for (std::size_t i = 0; i < runs.size(); ++i) {
-        EXPECT_EQ(runs[i].end, rows.runs[i].end);
-        EXPECT_EQ(runs[i].label, rows.runs[i].label);
-        EXPECT_NEAR(outcome.emplace_back(runs[i].weight), rows.runs[i].weight, 1e-10);
-      }
-      outcomes.insert(outcome);
-    });
-    EXPECT_EQ(outcomes.size(), 1U);
+    for (const Weights kind : {Weights::none, Weights::whole, Weights::fractional})
+      check_sums(size, kind, random);
   }
+}
+
+TEST(RowKernels, SurveyWeights) {
+  on_each_instruction_set([] {
+    Cells weights = cells_of(100, [](std::size_t row) { return row % 4; });
+    const auto survey = [&] { return kernels::row_kernels().survey_weights(weights); };
+    EXPECT_EQ(survey().rows, 75U);
+    EXPECT_EQ(survey().heaviest, 3);
+    EXPECT_EQ(survey().whole_total, 150);
+    for (const double awkward : {1e-300, 2.5, 1e300}) {
+      weights[50] = awkward;
+      EXPECT_EQ(survey().rows, 75U);
+      EXPECT_GE(survey().whole_total, 1 << 30);
+    }
+  });
 }
 
 void check_parting(std::size_t size, bool moved, Random& random) {
@@ -99,14 +124,14 @@ void check_parting(std::size_t size, bool moved, Random& random) {
   struct Arrays {
     Cells weights, targets;
     std::vector<std::uint32_t> rows;
-    std::vector<Code> labels;
+    std::vector<Code> labels, counts;
     kernels::RowArrays view() {
-      return {weights.data(), targets.data(), rows.data(), labels.data()};
+      return {{weights.data(), counts.data()}, targets.data(), rows.data(), labels.data()};
     }
   };
   const auto arrays = [&](std::size_t rows) {
     return Arrays{padded(rows, absent, place), padded(rows, absent, place), padded(rows, 7U, place),
-                  padded(rows, Code{7}, place)};
+                  padded(rows, Code{7}, place), padded(rows, Code{7}, place)};
   };
   Arrays sides[] = {arrays(size), arrays(expected[1].size())};
   table.move_rows(marks.data(), moved, size, sides[0].view(), sides[1].view());
@@ -115,7 +140,7 @@ void check_parting(std::size_t size, bool moved, Random& random) {
       return std::equal(expected[side].begin(), expected[side].end(), array.begin());
     };
     EXPECT_TRUE(holds(sides[side].weights) && holds(sides[side].targets) &&
-                holds(sides[side].rows) && holds(sides[side].labels))
+                holds(sides[side].rows) && holds(sides[side].labels) && holds(sides[side].counts))
         << size << " rows, side " << side;
   }
 }
@@ -237,7 +262,7 @@ TEST(PanelKernels, ReadRowsWhereTheyLie) {
   on_each_instruction_set([] {
     Random random(7);
     for (const std::size_t size : awkward_sizes) {
-      for (const std::size_t width : {1, 9, 32, 33, 64}) {
+      for (const std::size_t width : {1, 9, 16, 17, 32, 33, 49, 64}) {
         check_panel_reading<std::uint8_t>(size, width, random);
         check_panel_reading<Code>(size, width, random);
       }
@@ -252,9 +277,8 @@ struct KernelNode {
     problem = {.measure = measure,
                .exact = exact,
                .whole_weights = kind <= Weights::whole,
-               .unit_weights = kind == Weights::none,
                .size = size,
-               .weights = rows.weights.data(),
+               .weights = rows.row_weights,
                .weight = rows.sums.weight};
     if (measure == Measure::variance) {
       problem.targets = rows.targets.data();
@@ -400,6 +424,11 @@ void check_given_cuts(KernelNode& node, Random& random) {
   node.check(best, [&](const auto& table) {
     kernels::Cut cut =
         table.best_given_cut(node.problem, KernelNode::scratch(), panel.rows, panel.order, cuts);
+    if (node.problem.counts_rows()) {
+      const kernels::Cut counted = table.best_counted_cut(node.problem, KernelNode::scratch(),
+                                                          node.columns, panel.order, cuts);
+      EXPECT_EQ(std::pair(counted.gain, counted.column), std::pair(cut.gain, cut.column));
+    }
     cut.code = cuts.end[cut.column] - 1;
     return cut;
   });
