@@ -7,14 +7,13 @@
 
 namespace weald {
 
-/// Marks the rows for which `is_first` gives 1, and counts them.
-template <class IsFirst>
-std::uint32_t Divider::mark(std::size_t size, IsFirst is_first) {
+/// Of two in `branches_`. Returns the count of its rows.
+std::uint32_t Divider::mark_first_branch(std::size_t size) {
   std::uint32_t marked = 0;
   for (std::size_t first = 0; first < size; first += 64) {
     std::uint64_t word = 0;
     for (std::size_t row = std::min(size, first + 64); row > first; --row) {
-      word = 2 * word + is_first(row - 1);
+      word = 2 * word + (1 - branches_[row - 1]);
     }
     marks_[first / 64] = word;
     marked += std::popcount(word);
@@ -51,13 +50,13 @@ Split Divider::divide(NodeId id, const NodeRows& rows, const Candidate& candidat
       categories_.push_back(std::countr_zero(rest));
     }
     split.categories = categories_;
-    part_in_two(rows, mark(rows.size, [=](std::size_t row) { return listed >> codes[row] & 1; }));
+    part_in_two(rows, kernels_.mark_listed(codes, rows.size, listed, marks));
     return split;
   }
   route_rows(rows, candidate, codes, split);
   const bool shares_rows = split.saw_missing && split.missing == Missing::shared;
   if (split.child_count() == 2 && !shares_rows) {
-    part_in_two(rows, mark(rows.size, [&](std::size_t row) { return 1 - branches_[row]; }));
+    part_in_two(rows, mark_first_branch(rows.size));
   } else {
     part_among_many(rows, split.child_count());
   }

@@ -34,8 +34,7 @@ class Divider {
                   Split& split);
   double route_by_threshold(const NodeRows& rows, const Candidate& candidate, std::uint32_t missing,
                             std::uint32_t missing_branch);
-  template <class IsFirst>
-  std::uint32_t mark(std::size_t size, IsFirst is_first);
+  std::uint32_t mark_first_branch(std::size_t size);
   void part_in_two(const NodeRows& rows, std::uint32_t marked);
   void part_among_many(const NodeRows& rows, std::size_t count);
 

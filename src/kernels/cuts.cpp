@@ -25,7 +25,7 @@ using Doubles = Tag<double>;
 using Fixed = Tag<std::int32_t>;
 
 HWY_INLINE bool uses_buckets(const CutProblem& problem) {
-  return problem.size > small_node && !problem.only_given_cuts;
+  return !problem.is_small() && !problem.only_given_cuts;
 }
 
 HWY_INLINE hn::Vec<Doubles> moments_at(const CutProblem& problem, std::size_t row) {
@@ -153,7 +153,7 @@ HWY_INLINE double parent_score(const CutProblem& problem, const Sum* totals) {
 }
 
 void prepare(const CutProblem& problem, CutScratch& scratch) {
-  if (problem.exact && problem.size <= small_node) {
+  if (problem.exact && problem.is_small()) {
     scratch.weight_scale = 1;
     prepare_real(problem, scratch.real);
     scratch.parent_score = parent_score(problem, scratch.real.totals.data());
@@ -183,7 +183,7 @@ HWY_NOINLINE Cut search_buckets(const CutProblem& problem, CutScratch& scratch, 
 
 template <Measure measure>
 HWY_INLINE Cut search(const CutProblem& problem, CutScratch& scratch, Columns columns) {
-  if (problem.size <= small_node) {
+  if (problem.is_small()) {
     if (measure == Measure::gini && problem.is_light()) {
       return problem.exact ? search_light<double>(problem, scratch, columns)
                            : search_light<float>(problem, scratch, columns);

@@ -20,8 +20,9 @@ namespace weald::kernels {
 
 enum class Measure : std::uint8_t { gini, entropy, variance };
 
-/// Trying every cut costs rows squared. It matches the cost of buckets at about this size.
-inline constexpr std::size_t small_node = 64;
+/// Trying every cut costs rows squared. It matches the cost of buckets at about this size, or
+/// sooner for sums of moments, which take twice the bits.
+inline constexpr std::size_t small_node = 64, small_node_of_moments = 48;
 /// Up to this size, a lane for each column wastes less than a lane for each row.
 inline constexpr std::size_t tiny_node = 16;
 
@@ -50,6 +51,11 @@ struct CutProblem {
   std::size_t min_rows = 1;  ///< On each side.
   double min_weight = 0;
   double tolerance = 0;  ///< Gains this close tie. The first column wins, then the lowest cut.
+
+  /// Whether every cut is tried without buckets.
+  bool is_small() const {
+    return size <= (exact || targets == nullptr ? small_node : small_node_of_moments);
+  }
 
   /// Whether given cuts need only count rows, which takes half as many bits as adding weights.
   bool counts_rows() const { return only_given_cuts && weights.are_ones && targets == nullptr; }

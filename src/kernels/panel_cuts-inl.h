@@ -244,12 +244,6 @@ class TinyCuts {
 
   HWY_INLINE void order_categories(std::size_t column, hn::Mask<D> is_categorical) {
     const Sums d;
-    const std::int32_t* row_weights = scratch_.fixed.weights.data();
-    const std::int32_t* row_moments = scratch_.fixed.moments.data();
-    const auto moment = [&](std::size_t row) HWY_ATTR {
-      if constexpr (measure == Measure::variance) return row_moments[row];
-      return row < problem_.runs.front().end ? 0 : row_weights[row];
-    };
     hn::Vec<D> means[tiny_node];
     for (std::size_t first = 0; first < problem_.size; first += abreast) {
       hn::Vec<D> own[abreast];
@@ -258,11 +252,19 @@ class TinyCuts {
         own[v] = keys_at(first + v, column);
         weights[v] = moments[v] = hn::Zero(d);
       }
-      for (std::size_t row = 0; row < problem_.size; ++row) {
-        WEALD_UNROLL for (std::size_t v = 0; v < abreast; ++v) {
-          const auto same = hn::RebindMask(d, hn::Eq(own[v], hn::Load(D(), &keys_[row][column])));
-          weights[v] = add_if(d, same, weights[v], row_weights[row]);
-          moments[v] = add_if(d, same, moments[v], moment(row));
+      const auto is_same = [&](std::size_t v, std::size_t row) HWY_ATTR {
+        return hn::RebindMask(d, hn::Eq(own[v], hn::Load(D(), &keys_[row][column])));
+      };
+      if constexpr (measure == Measure::variance) {
+        sum_moments_where<abreast>(problem_, scratch_.fixed, is_same, weights, moments);
+      } else {  // The moment is the weight of the second class.
+        const std::int32_t* row_weights = scratch_.fixed.weights.data();
+        for (std::size_t row = 0; row < problem_.size; ++row) {
+          const std::int32_t moment = row < problem_.runs.front().end ? 0 : row_weights[row];
+          WEALD_UNROLL for (std::size_t v = 0; v < abreast; ++v) {
+            weights[v] = add_if(d, is_same(v, row), weights[v], row_weights[row]);
+            moments[v] = add_if(d, is_same(v, row), moments[v], moment);
+          }
         }
       }
       WEALD_UNROLL for (std::size_t v = 0; v < abreast; ++v) {

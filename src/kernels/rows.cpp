@@ -167,6 +167,26 @@ MarkedRows mark_up_to(const Code* codes, std::size_t size, Code cut, Code also,
   return {count, next_to_cut.high, next_to_cut.low};
 }
 
+std::uint32_t mark_listed(const Code* codes, std::size_t size, std::uint64_t listed,
+                          std::uint64_t* marks) {
+  const Tag<std::uint32_t> d;
+  const auto low_half = hn::Set(d, static_cast<std::uint32_t>(listed));
+  const auto high_half = hn::Set(d, static_cast<std::uint32_t>(listed >> 32));
+  std::uint32_t count = 0;
+  for (std::size_t first = 0; first < size; first += 64) {
+    const std::size_t rows = HWY_MIN(size - first, 64);
+    std::uint64_t word = 0;
+    for (std::size_t i = 0; i < rows; i += hn::Lanes(d)) {
+      const auto some = widen(d, codes + first + i);
+      const auto half = hn::IfThenElse(hn::TestBit(some, hn::Set(d, 32)), high_half, low_half);
+      word |= bits_of(d, hn::TestBit(hn::Shr(half, hn::And(some, hn::Set(d, 31))), hn::Set(d, 1)))
+              << i;
+    }
+    count += std::popcount(marks[first / 64] = word & ~std::uint64_t{0} >> (64 - rows));
+  }
+  return count;
+}
+
 /// Rows that move together: as many as the widest compression of codes takes, and at least a byte
 /// of marks.
 inline constexpr std::size_t moved_block = HWY_MAX(hn::MaxLanes(CodeBlock()), 8);
@@ -285,9 +305,9 @@ CodeRange range_of(const Code* codes, std::size_t size) { return code_range(code
 }  // namespace
 
 const RowKernels* row_table() {
-  static constexpr RowKernels table{survey_weights, find_runs, sum_moments, range_of,
-                                    rank_range,     sort_few,  has_ties,    place_missing,
-                                    mark_up_to,     move_rows, transpose};
+  static constexpr RowKernels table{survey_weights, find_runs,   sum_moments, range_of,
+                                    rank_range,     sort_few,    has_ties,    place_missing,
+                                    mark_up_to,     mark_listed, move_rows,   transpose};
   return &table;
 }
 

@@ -99,6 +99,9 @@ struct RowKernels {
   /// Marks the rows with `code <= cut`, and those with the code `also`.
   MarkedRows (*mark_up_to)(const Code* codes, std::size_t size, Code cut, Code also,
                            std::uint64_t* marks);
+  /// Marks the rows whose code is a bit of `listed`, and counts them.
+  std::uint32_t (*mark_listed)(const Code* codes, std::size_t size, std::uint64_t listed,
+                               std::uint64_t* marks);
   /// Moves the rows whose mark equals `moved` to `to`, and closes the gaps that they leave. Both
   /// keep their order. Each array of `to` has room for a vector beyond its rows.
   void (*move_rows)(const std::uint64_t* marks, bool moved, std::size_t size, const RowArrays& from,

@@ -151,11 +151,11 @@ HWY_INLINE hn::Mask<D> has_too_few_rows(D d, const CutProblem& problem,
   return hn::Lt(fewer, hn::Set(d, static_cast<Count>(problem.min_rows)));
 }
 
-/// Adds up the weights and moments left of `count` vectors of cuts.
-template <std::size_t count, class Sum, class IsLeft>
-HWY_INLINE void sum_left_moments(const CutProblem& problem, const Addends<Sum>& addends,
-                                 const IsLeft& is_left, hn::Vec<Tag<Sum>>* weights,
-                                 hn::Vec<Tag<Sum>>* moments) {
+/// Adds up the weights and moments of the rows that each lane of `count` vectors takes.
+template <std::size_t count, class Sum, class Takes>
+HWY_INLINE void sum_moments_where(const CutProblem& problem, const Addends<Sum>& addends,
+                                  const Takes& takes, hn::Vec<Tag<Sum>>* weights,
+                                  hn::Vec<Tag<Sum>>* moments) {
   const Tag<Sum> d;
   std::size_t row = 0;
   if constexpr (std::is_integral_v<Sum>) {
@@ -163,7 +163,7 @@ HWY_INLINE void sum_left_moments(const CutProblem& problem, const Addends<Sum>& 
       const Sum* packed = addends.packed.data();
       do {
         WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
-          moments[v] = add_if(d, is_left(v, row), moments[v], packed[row]);
+          moments[v] = add_if(d, takes(v, row), moments[v], packed[row]);
         }
       } while (++row < problem.size);
       WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
@@ -176,9 +176,9 @@ HWY_INLINE void sum_left_moments(const CutProblem& problem, const Addends<Sum>& 
   const Sum *row_weights = addends.weights.data(), *row_moments = addends.moments.data();
   do {
     WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
-      const auto left = is_left(v, row);
-      weights[v] = add_if(d, left, weights[v], row_weights[row]);
-      moments[v] = add_if(d, left, moments[v], row_moments[row]);
+      const auto taken = takes(v, row);
+      weights[v] = add_if(d, taken, weights[v], row_weights[row]);
+      moments[v] = add_if(d, taken, moments[v], row_moments[row]);
     }
   } while (++row < problem.size);
 }
@@ -197,7 +197,7 @@ HWY_INLINE void score_cuts(const CutProblem& problem, const CutScratch& scratch,
   WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) weights[v] = moments[v] = hn::Zero(d);
 
   if constexpr (measure == Measure::variance) {
-    sum_left_moments<count>(problem, addends, is_left, weights, moments);
+    sum_moments_where<count>(problem, addends, is_left, weights, moments);
     WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
       scorers[v].set_moments(weights[v], moments[v], totals);
     }

@@ -35,7 +35,7 @@ void CutSearch::start(const NodeTargets& node, const NodeLimits& node_limits) {
 
 std::size_t CutSearch::span_for_kernels() const {
   constexpr std::size_t any = 0x10000;
-  if (problem_.size <= kernels::small_node) return any;
+  if (problem_.is_small()) return any;
   if (!problem_.exact) return problem_.buckets() > 0 ? any : 0;
   return problem_.whole_weights && !problem_.runs.empty() ? problem_.buckets() : 0;
 }
@@ -43,7 +43,7 @@ std::size_t CutSearch::span_for_kernels() const {
 bool CutSearch::may_hide_cuts() const {
   if (kernel_span_ == 0 || problem_.only_given_cuts) return false;
   const bool limited = problem_.min_rows > 1 || problem_.min_weight > 0;
-  const bool in_buckets = !problem_.exact && problem_.size > kernels::small_node;
+  const bool in_buckets = !problem_.exact && !problem_.is_small();
   return !problem_.whole_weights || (limited && in_buckets);
 }
 

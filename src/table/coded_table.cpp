@@ -125,7 +125,7 @@ void CodedTable::lay_out(Features features, const Code* columns, Buffer<std::uin
   const bool by_column = !places_.empty();
   // A little padding is worth rows that do not straddle cache lines.
   std::size_t width = features.size();
-  if (!by_column && 3 * std::bit_ceil(width) <= 4 * width) width = std::bit_ceil(width);
+  if (!by_column && 2 * std::bit_ceil(width) <= 3 * width) width = std::bit_ceil(width);
   auto* cells = reinterpret_cast<Cell*>(
       panel.reserve(rows() * width * sizeof(Cell) + panel_width * sizeof(Code)));
   for (std::size_t column = 0; column < features.size(); ++column) {

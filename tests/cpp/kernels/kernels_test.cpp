@@ -12,7 +12,7 @@ namespace {
 using kernels::Code;
 using kernels::Measure;
 
-constexpr std::size_t awkward_sizes[] = {2, 3, 8, 15, 17, 32, 33, 63, 64, 65, 128, 515};
+constexpr std::size_t awkward_sizes[] = {2, 3, 8, 15, 17, 32, 33, 48, 63, 64, 65, 128, 515};
 
 /// With just the padding that kernels may read, filled with what would do most harm.
 template <class T, class Cell>
@@ -150,6 +150,25 @@ TEST(RowKernels, PartRowsInOrder) {
     Random random(2);
     for (const std::size_t size : awkward_sizes) {
       for (int trial = 0; trial < 8; ++trial) check_parting(size, trial % 2 == 0, random);
+    }
+  });
+}
+
+TEST(RowKernels, MarkListedCodes) {
+  on_each_instruction_set([] {
+    Random random(9);
+    for (const std::size_t size : awkward_sizes) {
+      const auto codes = padded(size, Code{0xFFFF}, [&](auto) { return random.below(64); });
+      const std::uint64_t listed = random.next() | std::uint64_t{1} << 63;
+      std::vector<std::uint64_t> marks((size + 63) / 64), expected(marks.size());
+      std::uint32_t count = 0;
+      for (std::size_t row = 0; row < size; ++row) {
+        expected[row / 64] |= (listed >> codes[row] & 1) << row % 64;
+        count += listed >> codes[row] & 1;
+      }
+      EXPECT_EQ(kernels::row_kernels().mark_listed(codes.data(), size, listed, marks.data()),
+                count);
+      EXPECT_EQ(marks, expected);
     }
   });
 }
@@ -383,8 +402,7 @@ kernels::Cut search_all(const KernelNode& node, const kernels::CutKernels& table
 TEST(CutKernels, FindTheBestCutWhereTheyTryThemAll) {
   for (const bool exact : {false, true}) {
     on_many_nodes(exact, [](KernelNode& node, Random& random) {
-      const bool is_small = node.rows.size <= kernels::small_node;
-      const std::size_t widest = is_small ? 0x10000 : node.problem.buckets();
+      const std::size_t widest = node.problem.is_small() ? 0x10000 : node.problem.buckets();
       node.add_column(widest, random);
       for (std::size_t more = random.below(7); more > 0; --more) {
         node.add_column(1 + random.below(20), random);
@@ -403,7 +421,7 @@ TEST(CutKernels, FindTheBestCutWhereTheyTryThemAll) {
 
 TEST(CutKernels, ReportTheTrueGainAtTheEdgeOfABucket) {
   on_many_nodes(false, [](KernelNode& node, Random& random) {
-    if (node.rows.size <= kernels::small_node) return;
+    if (node.problem.is_small()) return;
     for (const std::size_t span : {0x10000, 257, 1000, 40000, 33}) node.add_column(span, random);
     node.problem.min_rows = std::min(node.problem.min_rows, node.rows.size / 3);
     node.check(0, [&](const auto& table) { return search_all(node, table); });
