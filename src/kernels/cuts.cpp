@@ -153,7 +153,7 @@ HWY_INLINE double parent_score(const CutProblem& problem, const Sum* totals) {
 }
 
 void prepare(const CutProblem& problem, CutScratch& scratch) {
-  if (problem.exact && problem.is_small()) {
+  if (problem.exact && problem.size <= small_node) {
     scratch.weight_scale = 1;
     prepare_real(problem, scratch.real);
     scratch.parent_score = parent_score(problem, scratch.real.totals.data());

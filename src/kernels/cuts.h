@@ -33,6 +33,10 @@ inline constexpr std::int32_t light_weight = 0xFF;
 /// in magnitude. Their sums then fit 32-bit integers, and do not depend on the order of adding.
 inline constexpr double moment_budget = 0x1p29;
 
+struct RowRange {
+  std::size_t first = 0, count = 0;
+};
+
 struct CutProblem {
   Measure measure = Measure::gini;
   /// Work in doubles. A large node must then have classes and whole weights.
@@ -52,9 +56,25 @@ struct CutProblem {
   double min_weight = 0;
   double tolerance = 0;  ///< Gains this close tie. The first column wins, then the lowest cut.
 
-  /// Whether every cut is tried without buckets.
+  /// The best cut never falls between two values that have only rows of one and the same class
+  /// (a result on boundary points; see Elomaa and Rousu, 2000), unless a limit forces it there. So
+  /// where the first or last class has most rows, the cuts just above and below the others' are
+  /// enough. Empty if they are not.
+  RowRange minority() const {
+    const bool is_free = min_rows <= 1 && min_weight == 0;
+    if (measure != Measure::gini || runs.size() < 2 || !is_light() || !is_free) return {};
+    const std::size_t first_end = runs.front().end, last_begin = runs[runs.size() - 2].end;
+    const RowRange rows = first_end > size - last_begin ? RowRange{first_end, size - first_end}
+                                                        : RowRange{0, last_begin};
+    const std::size_t cuts = 2 * rows.count;
+    const bool pays = cuts < size && round_up(cuts, 16) * size <= small_node * small_node;
+    return pays ? rows : RowRange{};
+  }
+
+  /// Whether the very best cut is found, without buckets.
   bool is_small() const {
-    return size <= (exact || targets == nullptr ? small_node : small_node_of_moments);
+    return size <= (exact || targets == nullptr ? small_node : small_node_of_moments) ||
+           minority().count > 0;
   }
 
   /// Whether given cuts need only count rows, which takes half as many bits as adding weights.

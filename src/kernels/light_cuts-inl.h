@@ -26,7 +26,7 @@ class LightCuts : CutLanes<Real, LightKeys> {
 
  public:
   HWY_INLINE LightCuts(const CutProblem& problem, CutScratch& scratch, Columns columns)
-      : Base(problem, scratch, scratch.light_keys, columns,
+      : Base(problem, scratch, scratch.light_keys, columns, problem.minority(),
              [](const Code* codes) HWY_ATTR {
                return hn::BitCast(LightKeys(), hn::Xor(hn::LoadU(D(), codes), hn::Set(D(), sign)));
              }),
@@ -97,7 +97,7 @@ class LightCuts : CutLanes<Real, LightKeys> {
     const Real least = least_weight<Real>(problem_, scratch_);
     auto best = hn::Set(d, no_score);
     for (std::size_t start = 0; start < cuts_; start += this->stride_) {
-      for (std::size_t i = start; i < start + problem_.size; i += hn::Lanes(d)) {
+      for (std::size_t i = start; i < start + this->cuts_each_; i += hn::Lanes(d)) {
         Scorer<Real, Measure::gini> scorer;
         scorer.set_squares(load(left_weights_ + i), weight, load(left_squares_ + i),
                            load(right_squares_ + i));

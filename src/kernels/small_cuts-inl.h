@@ -26,20 +26,33 @@ class CutLanes {
   static constexpr std::size_t abreast = 4;
   static constexpr Real no_score = -std::numeric_limits<Real>::infinity();
 
-  /// `key_of(codes)` gives a vector of keys, in the order of the codes.
+  /// `key_of(codes)` gives a vector of keys, in the order of the codes. The cuts are those above
+  /// every row; or, given a `minority`, above and below each of its rows.
   template <class KeyOf>
   HWY_INLINE CutLanes(const CutProblem& problem, CutScratch& scratch, Buffer<Key>& keys,
-                      Columns columns, const KeyOf& key_of)
+                      Columns columns, RowRange minority, const KeyOf& key_of)
       : problem_(problem),
         scratch_(scratch),
-        stride_(round_up(problem.size, lanes)),
+        cuts_each_(minority.count > 0 ? 2 * minority.count : problem.size),
+        stride_(round_up(cuts_each_, lanes)),
+        row_stride_(round_up(problem.size, lanes)),
         cuts_(columns.size() * stride_),
-        keys_(keys.reserve(cuts_ + abreast * lanes + small_node)),
+        row_keys_(keys.reserve(2 * (columns.size() + abreast) * row_stride_)),
+        keys_(row_keys_ + (minority.count > 0 ? (columns.size() + abreast) * row_stride_ : 0)),
         scores_(reserve_scores<Real>(scratch, 2 * cuts_)) {
-    for (std::size_t column = 0; column < columns.size(); ++column) {
-      for (std::size_t i = 0; i < stride_; i += lanes) {
-        hn::Store(key_of(columns[column] + i), D(), keys_ + column * stride_ + i);
+    const D d;
+    const auto write = [&](const Code* codes, std::size_t count, Key less, Key* out) HWY_ATTR {
+      for (std::size_t i = 0; i < count; i += lanes) {
+        hn::StoreU(hn::Sub(key_of(codes + i), hn::Set(d, less)), d, out + i);
       }
+    };
+    for (std::size_t column = 0; column < columns.size(); ++column) {
+      write(columns[column], problem.size, 0, row_keys_ + column * row_stride_);
+      if (minority.count == 0) continue;
+      Key* cuts = keys_ + column * stride_;
+      write(columns[column] + minority.first, minority.count, 0, cuts);
+      write(columns[column] + minority.first, minority.count, 1, cuts + minority.count);
+      hn::StoreU(hn::Set(d, std::numeric_limits<Key>::max()), d, cuts + cuts_each_);
     }
   }
 
@@ -47,10 +60,12 @@ class CutLanes {
   template <std::size_t count>
   HWY_INLINE void take_next(hn::Vec<D> (&cuts)[count], const Key* (&row_keys)[count]) {
     WEALD_UNROLL for (std::size_t v = 0; v < count; ++v) {
-      row_keys[v] = keys_ + column_start_;
+      row_keys[v] = row_keys_;
       cuts[v] = hn::Load(D(), keys_ + next_cut_);
       next_cut_ += lanes;
-      column_start_ = next_cut_ == column_start_ + stride_ ? next_cut_ : column_start_;
+      const bool ends_column = next_cut_ == column_start_ + stride_;
+      column_start_ = ends_column ? next_cut_ : column_start_;
+      row_keys_ += ends_column ? row_stride_ : 0;
     }
   }
 
@@ -63,10 +78,10 @@ class CutLanes {
     const auto bar = hn::Set(d, top - static_cast<Real>(problem_.tolerance));
     const auto ties_in = [&](std::size_t start) HWY_ATTR {
       std::uint64_t ties = 0;
-      for (std::size_t i = 0; i < problem_.size; i += hn::Lanes(d)) {
+      for (std::size_t i = 0; i < cuts_each_; i += hn::Lanes(d)) {
         ties |= bits_of(d, hn::Ge(hn::Load(d, scores_ + start + i), bar)) << i;
       }
-      return ties & ~std::uint64_t{0} >> (64 - problem_.size);
+      return ties & ~std::uint64_t{0} >> (64 - cuts_each_);
     };
     std::size_t column = 0;
     std::uint64_t ties = ties_in(0);
@@ -83,7 +98,8 @@ class CutLanes {
 
   const CutProblem& problem_;
   const CutScratch& scratch_;
-  std::size_t stride_, cuts_;
+  std::size_t cuts_each_, stride_, row_stride_, cuts_;
+  Key* row_keys_;  ///< Of the column that the next cut is in.
   Key* keys_;
   Real* scores_;  ///< With room for as many numbers again.
   std::size_t next_cut_ = 0, column_start_ = 0;
@@ -100,7 +116,7 @@ class SmallCuts : CutLanes<Real, Tag<Sum>> {
  public:
   HWY_INLINE SmallCuts(const CutProblem& problem, CutScratch& scratch, Addends<Sum>& addends,
                        Columns columns)
-      : Base(problem, scratch, addends.keys, columns,
+      : Base(problem, scratch, addends.keys, columns, {},
              [](const Code* codes) HWY_ATTR {
                return as_real(Sums(), widen(hn::Rebind<std::int32_t, Sums>(), codes));
              }),

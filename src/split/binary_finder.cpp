@@ -122,7 +122,8 @@ class BinaryFinder final : public KeyedFinder {
   bool add_with_missing(std::uint32_t feature, const Code* codes, Code low) {
     const Levels& levels = table_.levels(feature);
     const std::size_t stride = round_up(node_->size(), kernels::row_block);
-    Code* last = placed_.reserve(2 * batch_size_ * stride) + plain_count_ * stride;
+    Code* last =
+        placed_.reserve(2 * batch_size_ * stride + kernels::row_block) + plain_count_ * stride;
     Code* first = last + stride;
     const kernels::RankRange known =
         row_kernels_.place_missing(codes, node_->size(), low, levels.missing_code(), last, first);

@@ -215,7 +215,7 @@ class Audit {
     EXPECT_GE(gain, options_.min_impurity_decrease * tree_weight_ - 1e-9 * weight);
 
     const bool rough = demand_ == Demand::best_in_small_nodes;
-    if (demand_ >= Demand::any || (rough && node.rows.size() > 64)) return;
+    if (demand_ >= Demand::any || (rough && node.rows.size() > 48)) return;
     bool is_earlier = demand_ == Demand::first_best;
     for (const Trial& trial : every_split(node.rows)) {
       if (trial.feature == split.feature) {

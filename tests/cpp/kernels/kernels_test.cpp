@@ -399,23 +399,39 @@ kernels::Cut search_all(const KernelNode& node, const kernels::CutKernels& table
   return table.best_cut(node.problem, KernelNode::scratch(), node.columns);
 }
 
+void check_best_cut(KernelNode& node, Random& random) {
+  const std::size_t widest = node.problem.is_small() ? 0x10000 : node.problem.buckets();
+  node.add_column(widest, random);
+  for (std::size_t more = random.below(7); more > 0; --more) {
+    node.add_column(1 + random.below(20), random);
+  }
+  double best = -endless;
+  for (std::size_t column = 0; column < node.columns.size(); ++column) {
+    const Code* codes = node.columns[column];
+    for (const Code cut : std::set<Code>(codes, codes + node.rows.size)) {
+      best = std::max(best, node.gain(column, cut));
+    }
+  }
+  node.check(best, [&](const auto& table) { return search_all(node, table); });
+}
+
 TEST(CutKernels, FindTheBestCutWhereTheyTryThemAll) {
-  for (const bool exact : {false, true}) {
-    on_many_nodes(exact, [](KernelNode& node, Random& random) {
-      const std::size_t widest = node.problem.is_small() ? 0x10000 : node.problem.buckets();
-      node.add_column(widest, random);
-      for (std::size_t more = random.below(7); more > 0; --more) {
-        node.add_column(1 + random.below(20), random);
-      }
-      double best = -endless;
-      for (std::size_t column = 0; column < node.columns.size(); ++column) {
-        const Code* codes = node.columns[column];
-        for (const Code cut : std::set<Code>(codes, codes + node.rows.size)) {
-          best = std::max(best, node.gain(column, cut));
-        }
-      }
-      node.check(best, [&](const auto& table) { return search_all(node, table); });
-    });
+  for (const bool exact : {false, true}) on_many_nodes(exact, check_best_cut);
+}
+
+TEST(CutKernels, FindTheBestCutAmongThoseBesideAMinority) {
+  Random random(10);
+  for (int trial = 0; trial < 40; ++trial) {
+    const std::size_t size = 20 + random.below(230), few = 1 + random.below(8);
+    KernelNode node(Measure::gini, trial % 2 == 0, size, Weights::none, random);
+    const auto end = static_cast<std::uint32_t>(trial % 4 < 2 ? few : size - few);
+    for (std::size_t row = 0; row < size; ++row) node.rows.labels[row] = row < end ? 0 : 1;
+    node.rows.runs = {{end, 0, double(end)}, {std::uint32_t(size), 1, double(size - end)}};
+    node.problem.runs = node.rows.runs;
+    node.problem.min_rows = 1;
+    node.problem.min_weight = 0;
+    ASSERT_EQ(node.problem.minority().count, few);
+    check_best_cut(node, random);
   }
 }
 
@@ -485,7 +501,8 @@ TEST(CutKernels, FindTheSameCutOfATinyNodeByRowsAsByColumns) {
           table.best_tiny_cut(node.problem, KernelNode::scratch(), panel.rows, panel.order, 0);
       EXPECT_EQ(cut.gain, expected.gain);
       if (cut.gain > -endless) {
-        EXPECT_EQ(std::pair(cut.column, cut.code), std::pair(expected.column, expected.code));
+        EXPECT_EQ(std::pair(cut.column, cut.left_weight),
+                  std::pair(expected.column, expected.left_weight));
       }
       return cut;
     });
