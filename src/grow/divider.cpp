@@ -127,7 +127,7 @@ void Divider::part_in_two(const NodeRows& rows, std::uint32_t marked) {
 }
 
 /// A row for every branch joins each that has rows of its own, with that branch's share of its
-/// weight. Only classes with one output come this way.
+/// weight. Only multiway recipes come this way: classes with one output, and weights as reals.
 void Divider::part_among_many(const NodeRows& rows, std::size_t count) {
   children_.assign(count, {});
   shares_.assign(count, 0);

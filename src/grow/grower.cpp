@@ -53,9 +53,8 @@ std::pair<Bud, TreeTotals> Grower::plant(std::span<const double> weights) {
   kernels::RowWeights like;
   // Multiway splits may share a row out, in fractions.
   if (recipe_.choice == Recipe::Choice::binary && is_whole && survey.heaviest <= UINT16_MAX) {
-    const bool are_ones = survey.heaviest == 1;
-    ones_.resize((are_ones ? weights.size() : 0) + 2 * kernels::row_block, 1);
-    like = {.counts = ones_.data(), .are_ones = are_ones};
+    ones_.resize(weights.size() + 2 * kernels::row_block, 1);
+    like = {.counts = ones_.data(), .are_ones = survey.heaviest == 1};
   }
   const NodeRows rows = pool_.allocate(totals.rows, like);
   std::uint32_t* next = rows.rows;

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <numeric>
-#include <ranges>
 
 #include "kernels/instruction_set.h"
 #include "kernels/targets.h"
@@ -65,8 +64,10 @@ void prepare_real(const CutProblem& problem, Addends<double>& addends) {
 template <class At>
 HWY_INLINE hn::Vec<Fixed> to_fixed(std::size_t row, const At& at) {
   const hn::Rebind<std::int32_t, Doubles> half;
-  const auto rounded = [&](std::size_t first)
-                           HWY_ATTR { return hn::DemoteTo(half, hn::Round(at(first))); };
+  const auto rounded = [&](std::size_t first) HWY_ATTR {
+    const auto values = at(first);  // Past the last row they may be NaN, which has no integer.
+    return hn::DemoteTo(half, hn::Round(hn::IfThenElseZero(hn::Eq(values, values), values)));
+  };
 #if HWY_TARGET == HWY_SCALAR
   return rounded(row);
 #else
@@ -107,7 +108,9 @@ void prepare_fixed(const CutProblem& given, CutScratch& scratch) {
     const auto row_weights = hn::IfThenElseZero(live, fixed_weights(problem, scale, row));
     const auto exact_moments =
         to_fixed(row, [&](std::size_t first) HWY_ATTR { return moments_at(problem, first); });
-    const auto row_moments = hn::AndNot(weight_bits, hn::IfThenElseZero(live, exact_moments));
+    const auto nearest =
+        hn::AndNot(weight_bits, hn::Add(exact_moments, hn::ShiftRight<1>(weight_bits)));
+    const auto row_moments = hn::IfThenElseZero(live, nearest);
     hn::Store(row_weights, d, weights + row);
     hn::Store(row_moments, d, moments + row);
     if (problem.is_light()) hn::Store(hn::Or(row_moments, row_weights), d, packed + row);
@@ -153,6 +156,7 @@ HWY_INLINE double parent_score(const CutProblem& problem, const Sum* totals) {
 }
 
 void prepare(const CutProblem& problem, CutScratch& scratch) {
+  // An exact node that is small only for its minority needs no doubles.
   if (problem.exact && problem.size <= small_node) {
     scratch.weight_scale = 1;
     prepare_real(problem, scratch.real);

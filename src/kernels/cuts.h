@@ -67,7 +67,8 @@ struct CutProblem {
     const RowRange rows = first_end > size - last_begin ? RowRange{first_end, size - first_end}
                                                         : RowRange{0, last_begin};
     const std::size_t cuts = 2 * rows.count;
-    const bool pays = cuts < size && round_up(cuts, 16) * size <= small_node * small_node;
+    const bool pays =
+        cuts < std::min(size, small_node) && round_up(cuts, 16) * size <= small_node * small_node;
     return pays ? rows : RowRange{};
   }
 
@@ -81,7 +82,7 @@ struct CutProblem {
   bool counts_rows() const { return only_given_cuts && weights.are_ones && targets == nullptr; }
 
   /// Whether any sum of weights fits a byte, and so its square 16 bits. In regression, that byte is
-  /// the lowest of the moment, and one addition serves both.
+  /// the lowest of the moment, which loses 8 of its 30 bits, and one addition serves both.
   bool is_light() const { return weights.counts != nullptr && weight <= light_weight; }
 
   /// The buckets of a large node; 0 if it has too many classes for any. A column that spans no more

@@ -187,13 +187,14 @@ std::uint32_t mark_listed(const Code* codes, std::size_t size, std::uint64_t lis
   return count;
 }
 
-/// Rows that move together: as many as the widest compression of codes takes, and at least a byte
-/// of marks.
-inline constexpr std::size_t moved_block = HWY_MAX(hn::MaxLanes(CodeBlock()), 8);
+/// Rows that move together: whole vectors of every array, and at least a byte of marks.
+inline constexpr std::size_t moved_block =
+    HWY_MAX(HWY_MAX(hn::MaxLanes(CodeBlock()), hn::MaxLanes(Tag<std::uint32_t>())), 8);
 
 template <class D, class T>
 HWY_INLINE void move_block(D d, std::uint64_t marks, const T* block, T* kept, T* moved) {
   constexpr std::size_t lanes = hn::MaxLanes(D());
+  static_assert(moved_block % lanes == 0, "a longer store would overwrite rows not yet read");
   constexpr std::uint64_t all_lanes = (std::uint64_t{1} << lanes) - 1;
   WEALD_UNROLL for (std::size_t i = 0; i < moved_block; i += lanes) {
     const std::uint64_t bits = marks >> i & all_lanes;

@@ -103,7 +103,7 @@ struct RowKernels {
   std::uint32_t (*mark_listed)(const Code* codes, std::size_t size, std::uint64_t listed,
                                std::uint64_t* marks);
   /// Moves the rows whose mark equals `moved` to `to`, and closes the gaps that they leave. Both
-  /// keep their order. Each array of `to` has room for a vector beyond its rows.
+  /// keep their order. Each array of `to` has room for `row_block` rows more.
   void (*move_rows)(const std::uint64_t* marks, bool moved, std::size_t size, const RowArrays& from,
                     const RowArrays& to);
   /// Writes the codes of each of `columns`, `stride` apart, and of up to three more. Null where the
