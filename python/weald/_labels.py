@@ -126,6 +126,10 @@ def _encode(output: Any) -> tuple[AnyArray, AnyArray]:
         labels = np.asarray(output)
         if labels.dtype.kind == "c":
             raise ValueError("Complex data not supported in y")
+        if labels.dtype.kind == "i" and labels.size and 0 <= labels.min() <= labels.max() < 2**16:
+            is_class = np.bincount(labels) > 0
+            codes = np.cumsum(is_class, dtype=np.int32).take(labels) - 1
+            return codes, np.flatnonzero(is_class).astype(labels.dtype)
         classes = np.unique(labels)
         if labels.dtype.kind in "fMm" and np.isnan(classes).any():
             raise _missing_target()

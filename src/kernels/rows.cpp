@@ -146,25 +146,33 @@ std::size_t find_runs(const RowArrays& rows, std::size_t size, ClassRun* runs) {
 MarkedRows mark_up_to(const Code* codes, std::size_t size, Code cut, Code also,
                       std::uint64_t* marks) {
   const Tag<Code> d;
-  auto below = hn::Zero(d);
-  auto above = hn::Set(d, 0xFFFF);
+  // Counted from just above the cut and wrapping round, the codes next to it are the extremes.
+  const auto origin = hn::Set(d, cut + 1);
+  auto lows = hn::Sub(hn::Set(d, codes[0]), origin);
+  auto highs = lows;
+  const auto mark = [&](hn::Vec<Tag<Code>> block) HWY_ATTR {
+    lows = hn::Min(lows, hn::Sub(block, origin));
+    highs = hn::Max(highs, hn::Sub(block, origin));
+    return bits_of(d, hn::Or(hn::Lt(block, origin), hn::Eq(block, hn::Set(d, also))));
+  };
   std::uint32_t count = 0;
-  std::uint64_t word = 0;
-  for (std::size_t i = 0; i < size; i += hn::Lanes(d)) {
-    const auto block = hn::LoadU(d, codes + i);
-    const auto live = live_lanes(d, size - i);
-    const auto right = hn::And(hn::Gt(block, hn::Set(d, cut)), live);
-    const auto left = hn::AndNot(right, live);
-    below = hn::Max(below, hn::IfThenElseZero(left, block));
-    above = hn::IfThenElse(right, hn::Min(above, block), above);
-    const std::uint64_t bits =
-        bits_of(d, hn::Or(left, hn::And(hn::Eq(block, hn::Set(d, also)), live)));
-    count += std::popcount(bits);
-    word = (i % 64 == 0 ? 0 : word) | bits << (i % 64);
-    marks[i / 64] = word;
+  std::size_t first = 0;
+  for (; first + 64 < size; first += 64) {
+    std::uint64_t word = 0;
+    WEALD_UNROLL for (std::size_t i = 0; i < 64; i += hn::Lanes(d)) word |=
+        mark(hn::LoadU(d, codes + first + i)) << i;
+    count += std::popcount(marks[first / 64] = word);
   }
-  const CodeRange next_to_cut = extremes(above, below);
-  return {count, next_to_cut.high, next_to_cut.low};
+  std::uint64_t word = 0;
+  for (std::size_t i = first; i < size; i += hn::Lanes(d)) {
+    word |=
+        mark(hn::IfThenElse(live_lanes(d, size - i), hn::LoadU(d, codes + i), hn::Set(d, codes[0])))
+        << (i - first);
+  }
+  count += std::popcount(marks[first / 64] = word & ~std::uint64_t{0} >> (first + 64 - size));
+  const CodeRange offsets = extremes(lows, highs);
+  return {count, static_cast<Code>(offsets.high + cut + 1),
+          static_cast<Code>(offsets.low + cut + 1)};
 }
 
 std::uint32_t mark_listed(const Code* codes, std::size_t size, std::uint64_t listed,

@@ -96,7 +96,8 @@ struct RowKernels {
   /// after the others in `last`, and a gap before them in `first`. Returns the others' range.
   RankRange (*place_missing)(const Code* codes, std::size_t size, Code low, Code missing,
                              Code* last, Code* first);
-  /// Marks the rows with `code <= cut`, and those with the code `also`.
+  /// Marks the rows with `code <= cut`, and those with the code `also`. The cut has codes on both
+  /// sides.
   MarkedRows (*mark_up_to)(const Code* codes, std::size_t size, Code cut, Code also,
                            std::uint64_t* marks);
   /// Marks the rows whose code is a bit of `listed`, and counts them.

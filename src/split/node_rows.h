@@ -32,7 +32,7 @@ class RowPool {
   RowPool(bool has_labels, bool has_targets) : has_labels_(has_labels), has_targets_(has_targets) {}
 
   /// Its weights are counts if those `like` are, and the very same if they are all ones.
-  NodeRows allocate(std::size_t size, const kernels::RowWeights& like) {
+  [[gnu::always_inline]] NodeRows allocate(std::size_t size, const kernels::RowWeights& like) {
     const std::size_t stride = round_up(size, 8) + kernels::row_block;
     const bool has_reals = like.counts == nullptr, has_counts = !has_reals && !like.are_ones;
     const std::size_t row_bytes = (has_reals + has_targets_) * sizeof(double) +

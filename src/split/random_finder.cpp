@@ -66,7 +66,7 @@ class RandomFinder final : public KeyedFinder {
       const Levels& levels = table_.levels(features[i]);
       const std::uint32_t column = columns[i];
       const int span = known_highs_[column] - ranges_.lows[column];
-      const bool parts_only_missing = span == 0 && known_highs_[column] != ranges_.highs[column];
+      const bool parts_only_missing = known_highs_[column] != ranges_.highs[column] && span == 0;
       if (levels.is_categorical() || parts_only_missing || is_narrow(levels, span + 1)) {
         keyed_.push_back(features[i]);
         continue;
@@ -75,13 +75,31 @@ class RandomFinder final : public KeyedFinder {
       cut_columns_[count] = column;
       count += span > 0 ? 1 : 0;
     }
+
+    struct Aim {
+      const Ruler* ruler;
+      double position;
+      kernels::CodeRange range;
+      std::uint32_t column;
+    };
+    std::array<Aim, kernels::panel_width> aims;
+    std::size_t aimed = 0;
+    Random random = *random_;  // As a local, it stays in a register.
     for (std::size_t i = 0; i < count; ++i) {
       const std::uint32_t column = cut_columns_[i];
-      const Code high = known_highs_[column];
-      given_.end[column] =
-          rulers_[cut_features_[i]].draw({ranges_.lows[column], high}, *random_) + 1;
-      const bool missing_first = high != ranges_.highs[column] && random_->below(2) == 0;
+      const kernels::CodeRange range{ranges_.lows[column], known_highs_[column]};
+      const Ruler& ruler = rulers_[cut_features_[i]];
+      if (const std::optional<double> position = ruler.draw_position(range, random)) {
+        aims[aimed++] = {&ruler, *position, range, column};
+      } else {
+        given_.end[column] = Ruler::draw_evenly(range, random) + 1;
+      }
+      const bool missing_first = range.high != ranges_.highs[column] && random.below(2) == 0;
       given_.first[column] = missing_first ? ranges_.highs[column] : 0;
+    }
+    *random_ = random;
+    for (const Aim& aim : std::span(aims).first(aimed)) {
+      given_.end[aim.column] = aim.ruler->code_at(aim.position, aim.range) + 1;
     }
     return {cut_columns_.data(), count};
   }

@@ -48,6 +48,7 @@ void RowSorter::sort_by_digits(std::span<KeyedRow> rows, kernels::RankRange rang
   const int digit_bits = (bits + passes - 1) / passes;
   const std::uint32_t digits = 1U << digit_bits;
   std::uint32_t* starts = starts_.reserve(digits);
+  std::uint32_t* turns = turns_.reserve(rows.size());
 
   KeyedRow* out = sorted;
   for (int shift = 0; shift < bits; shift += digit_bits) {
@@ -55,9 +56,10 @@ void RowSorter::sort_by_digits(std::span<KeyedRow> rows, kernels::RankRange rang
       return (key_of(row) - range.low) >> shift & (digits - 1);
     };
     std::fill_n(starts, digits, 0);
-    for (const KeyedRow row : rows) ++starts[digit(row)];
+    // Noting each row's turn here spares the second loop a chain of loads that wait on stores.
+    for (std::size_t i = 0; i < rows.size(); ++i) turns[i] = starts[digit(rows[i])]++;
     std::exclusive_scan(starts, starts + digits, starts, 0U);
-    for (const KeyedRow row : rows) out[starts[digit(row)]++] = row;
+    for (std::size_t i = 0; i < rows.size(); ++i) out[starts[digit(rows[i])] + turns[i]] = rows[i];
     rows = {std::exchange(out, rows.data()), rows.size()};
   }
   if (rows.data() != sorted) std::copy(rows.begin(), rows.end(), sorted);

@@ -26,7 +26,7 @@ class RowSorter {
 
   const kernels::RowKernels& kernels_ = kernels::row_kernels();
   Buffer<KeyedRow> rows_;
-  Buffer<std::uint32_t> starts_;
+  Buffer<std::uint32_t> starts_, turns_;
 };
 
 }  // namespace weald

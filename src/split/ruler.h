@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "base/random.h"
@@ -22,10 +23,22 @@ class Ruler {
 
   /// The last code on the left of a random cut. `range` holds two codes or more, none missing.
   Code draw(kernels::CodeRange range, Random& random) const {
-    const double low = notches_.empty() ? 0 : position_of(range.low);
-    const double width = notches_.empty() ? 0 : position_of(range.high) - low;
-    if (!(width > 0)) return static_cast<Code>(range.low + random.below(range.high - range.low));
-    const double position = low + width * random.uniform();
+    const std::optional<double> position = draw_position(range, random);
+    return position ? code_at(*position, range) : draw_evenly(range, random);
+  }
+
+  // The steps of `draw`. Each is a long chain, so many draws overlap only if taken step by step.
+
+  /// Nothing if the cut is to be drawn evenly among the codes.
+  std::optional<double> draw_position(kernels::CodeRange range, Random& random) const {
+    if (notches_.empty()) return std::nullopt;
+    const double low = position_of(range.low), width = position_of(range.high) - low;
+    return width > 0 ? std::optional(low + width * random.uniform()) : std::nullopt;
+  }
+  static Code draw_evenly(kernels::CodeRange range, Random& random) {
+    return static_cast<Code>(range.low + random.below(range.high - range.low));
+  }
+  Code code_at(double position, kernels::CodeRange range) const {
     const std::uint32_t notch = notch_before(position);
     const double* ends = &notches_[notch];
     const double code = (notch + (position - ends[0]) / (ends[1] - ends[0])) * step_;
