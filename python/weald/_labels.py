@@ -128,8 +128,8 @@ def _encode(output: Any) -> tuple[AnyArray, AnyArray]:
             raise ValueError("Complex data not supported in y")
         if labels.dtype.kind == "i" and labels.size and 0 <= labels.min() <= labels.max() < 2**16:
             is_class = np.bincount(labels) > 0
-            codes = np.cumsum(is_class, dtype=np.int32).take(labels) - 1
-            return codes, np.flatnonzero(is_class).astype(labels.dtype)
+            code_of = np.cumsum(is_class, dtype=np.int32) - 1
+            return code_of.take(labels), np.flatnonzero(is_class).astype(labels.dtype)
         classes = np.unique(labels)
         if labels.dtype.kind in "fMm" and np.isnan(classes).any():
             raise _missing_target()
